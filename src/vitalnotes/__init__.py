@@ -1,0 +1,1 @@
+"""Predict ICU outcomes from vital signs, labs and clinical notes."""

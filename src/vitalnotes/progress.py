@@ -1,0 +1,43 @@
+"""What the user sees of long work, on standard error."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+_SECONDS_BETWEEN_LOG_LINES = 10
+
+console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+
+def say(message: str) -> None:
+    """Tell the user one thing. It may hold counts and names of files, never patient data."""
+    console.print(message)
+
+
+@contextmanager
+def progress(
+    work: str, total: int | None = None, unit: str = ""
+) -> Iterator[Callable[[int], None]]:
+    """Yield a function that adds to the amount done.
+
+    A terminal shows a bar. A log file gets a line every ten seconds, so quick work is silent.
+    """
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    done, logged_at = 0, time.monotonic()
+    live = console.is_terminal or console.is_jupyter
+    with Progress(*columns, console=console, transient=True, disable=not live) as bar:
+        task = bar.add_task(work, total=total)
+
+        def advance(amount: int) -> None:
+            nonlocal done, logged_at
+            done += amount
+            line = f"{work}: {done:,}{f' of {total:,}' if total else ''} {unit}".rstrip()
+            bar.update(task, completed=done, description=line)
+            if not live and time.monotonic() - logged_at > _SECONDS_BETWEEN_LOG_LINES:
+                logged_at = time.monotonic()
+                say(line)
+
+        yield advance
