@@ -1,0 +1,41 @@
+"""What is evaluated: predictions beside their labels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Labelled predictions. Rows of one patient share a number in `patients`."""
+
+    patients: np.ndarray  # [rows]
+    targets: tuple[str, ...]
+    labels: np.ndarray  # [rows, targets], 0 or 1
+    probabilities: np.ndarray  # [rows, targets]
+    alerts: np.ndarray  # [rows, targets], 0 or 1
+    gains: np.ndarray | None = None  # [rows], the utility that an alert on each row earns
+
+    def __post_init__(self) -> None:
+        shape = len(self.patients), len(self.targets)
+        if 0 in shape or {self.labels.shape, self.probabilities.shape, self.alerts.shape} != {
+            shape
+        }:
+            raise ValueError("labels, probabilities and alerts must be [rows, targets], not empty")
+        if not all(((flags == 0) | (flags == 1)).all() for flags in (self.labels, self.alerts)):
+            raise ValueError("labels and alerts must be 0 or 1")
+        if not ((self.probabilities >= 0) & (self.probabilities <= 1)).all():
+            raise ValueError("probabilities must lie from 0 to 1")
+        if self.gains is not None and (
+            (*self.gains.shape, 1) != shape or not np.isfinite(self.gains).all()
+        ):
+            raise ValueError("gains must be a finite number for each row of a single target")
+
+    def patient_index(self) -> np.ndarray:
+        """[rows]: each row's patient, counted from 0 without gaps."""
+        return np.unique(self.patients, return_inverse=True)[1]
+
+    def pooled(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Patient index, label and probability of every target of every row, each flat."""
+        patients = self.patient_index().repeat(len(self.targets))
+        return patients, self.labels.ravel().astype(bool), self.probabilities.ravel()

@@ -1,0 +1,109 @@
+import re
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pytest
+
+from tests.evaluation.examples import calibrated, scored
+from vitalnotes.evaluation import measure
+from vitalnotes.report import RunSummary, write_run_report
+
+
+def page(predictions=None, **changes):
+    predictions = predictions or scored(*calibrated(300))
+    fields = {
+        "task": "sepsis",
+        "question": "Will this stay be coded as sepsis?",
+        "model": "boosted",
+        "protocol": "safe",
+        "cohort": [("All stays", 2520, 1841), ("Adults", 1500, 1400)],
+        "splits": {"test": {"patients": 300, "stays": 301, "samples": 302, "positives": 77}},
+        "metrics": measure(predictions, seed=0),
+        "scored": predictions,
+        "target_names": {},
+        "thresholds": [0.5] * len(predictions.targets),
+        "cautions": [],
+        "method": {"seed": "0"},
+    }
+    write_run_report(Path("report.html"), RunSummary(**fields | changes))
+    return Path("report.html").read_text(encoding="utf-8")
+
+
+def test_the_page_gives_the_result_the_counts_and_three_curves():
+    auroc = measure(scored(*calibrated(300)), seed=0)["auroc"]
+    html = page()
+    assert (
+        "AUROC is {value:.3f}</strong> (95% interval {low:.3f} to {high:.3f})".format(**auroc)
+        in html
+    )
+    assert "Adults</th><td>1,020</td><td>1,500</td><td>1,400</td>" in html
+    assert "test</th><td>300</td><td>301</td><td>302</td><td>77</td>" in html
+    assert html.count("<svg") == 3
+    assert "research software, not a medical device" in html
+    assert "paper protocol" not in html
+    assert "Cautions" not in html
+
+
+def test_the_page_refers_only_to_itself():
+    html = page()
+    ids = re.findall(r' id="([^"]+)"', html)
+    references = re.findall(r'(?:href="|src="|url\()([^")]+)', html)
+    assert len(ids) == len(set(ids))
+    assert set(references) <= {"data:,", *(f"#{name}" for name in ids)}
+    assert "<script" not in html
+
+
+def test_the_bytes_are_the_same_whatever_the_users_plot_settings():
+    first = page()
+    with matplotlib.rc_context({"text.usetex": True, "axes.facecolor": "black"}):
+        assert page() == first
+
+
+def test_the_paper_protocol_is_the_first_thing_said():
+    text = re.sub(r"<[^>]+>", "", page(protocol="paper").split("<body>")[1]).strip()
+    assert text.startswith("This run used the paper protocol, which lets later information in.")
+    assert "only for comparing with published tables" in text
+
+
+def test_users_text_stays_text():
+    text = r"<script>x</script> $\frac$ {{ 1 }} µ"
+    html = page(
+        scored(*calibrated(300, targets=2)),
+        **dict.fromkeys(["task", "question", "model", "protocol"], text),
+        cohort=[(text, 1, 1)],
+        target_names={"t0": text},
+        cautions=[text],
+        method={text: text},
+    )
+    assert "<script" not in html
+    assert html.count(r"&lt;script&gt;x&lt;/script&gt; $\frac$ {{ 1 }} µ") == 11
+
+
+def test_several_targets_get_a_table_that_names_those_left_out():
+    labels, probabilities = calibrated(300, targets=3)
+    labels[:, 1] = False
+    html = page(scored(labels, probabilities), target_names={"t1": "Shock"})
+    assert "macro AUROC is" in html
+    assert "Micro AUROC" in html
+    assert "only one class in the test set: Shock." in html
+    assert re.search(r"Shock <span.*<td>0</td><td>undefined</td>", html)
+
+
+def test_utility_is_shown_where_there_are_gains():
+    labels, probabilities = calibrated(300)
+    assert "Utility" in page(scored(labels, probabilities, gains=np.where(labels[:, 0], 1, -0.05)))
+
+
+def test_a_weak_test_brings_its_own_cautions():
+    html = page(scored([1, 1] + [0] * 10, [0.2] * 12))
+    for caution in ["better than chance", "Fewer than 20", "drew only one class", "given as 0"]:
+        assert caution in html
+
+
+@pytest.mark.parametrize(("labels", "patients"), [([0, 0, 0], [1, 2, 3]), ([0, 0, 1], [1, 1, 1])])
+def test_what_cannot_be_measured_is_called_undefined(labels, patients):
+    html = page(scored(labels, [0.1, 0.2, 0.9], patients))
+    assert "undefined" in re.search(r'class="result">.*?</p>', html, re.DOTALL)[0]
+    assert "Not every curve can be drawn" in html
+    assert not re.search(r"\b(nan|None)\b", html)
