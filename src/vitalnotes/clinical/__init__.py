@@ -1,0 +1,1 @@
+"""Clinical knowledge as data: variables, units and codes, each with its source."""

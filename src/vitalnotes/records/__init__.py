@@ -1,0 +1,1 @@
+"""The four tables that every source fills and every task trusts."""

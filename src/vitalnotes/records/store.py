@@ -1,0 +1,130 @@
+"""Records on disk: four Parquet files and a manifest."""
+
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.dataset as ds
+import pyarrow.parquet as pq
+from pydantic import BaseModel
+
+from vitalnotes.errors import InputError
+from vitalnotes.records.database import connect
+from vitalnotes.records.intake import Intake
+from vitalnotes.records.schema import SCHEMAS, SHARD_STAYS, Records
+from vitalnotes.records.summary import Summary
+from vitalnotes.storage.manifests import read_manifest
+
+MANIFEST = "store.json"
+FORMAT = 1
+
+_BUFFER_BYTES = 64 * 2**20
+_MEND = "Run `vitalnotes ingest` on the raw files again"
+
+
+class Manifest(BaseModel, frozen=True):
+    """What a store holds, and the size of each file so that a cut one is noticed."""
+
+    format: int
+    source: str
+    holds: list[str]
+    latest_time: int | None
+    cautions: list[str]
+    summary: Summary
+    sizes: dict[str, int]
+
+
+class _ShardedFile:
+    """A Parquet file in which no row group spans two shards, so a shard is read on its own."""
+
+    def __init__(self, path: Path, schema: pa.Schema) -> None:
+        self._writer = pq.ParquetWriter(
+            path, schema, write_statistics=["stay"], write_page_checksum=True
+        )
+        self._waiting = [schema.empty_table()]
+
+    def add(self, rows: pa.Table) -> None:
+        self._waiting.append(rows)
+        if sum(table.nbytes for table in self._waiting) > _BUFFER_BYTES:
+            self._flush()
+
+    def close(self) -> None:
+        self._flush()
+        self._writer.close()
+
+    def _flush(self) -> None:
+        rows, self._waiting = pa.concat_tables(self._waiting), self._waiting[:1]
+        shards = (rows["stay"].to_numpy() // SHARD_STAYS).astype(np.uint16)
+        sizes = np.bincount(shards)
+        if len(sizes) > 1:
+            rows = rows.take(np.argsort(shards, kind="stable"))
+        for end, size in zip(sizes.cumsum(), sizes, strict=True):
+            if size:
+                self._writer.write_table(rows.slice(end - size, size))
+
+
+def write_store(
+    folder: Path, source: str, read: Callable[[Intake], None], cautions: Iterable[str] = ()
+) -> None:
+    """Fill an empty folder with what `read` hands to the intake."""
+    with ExitStack() as stack:
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(dir=folder))
+        files = {
+            name: stack.enter_context(closing(_ShardedFile(folder / f"{name}.parquet", schema)))
+            for name, schema in SCHEMAS.items()
+            if name != "stays"
+        }
+        db = stack.enter_context(connect(Path(scratch)))
+        intake = Intake(db, lambda name, rows: files[name].add(rows))
+        read(intake)
+    pq.write_table(intake.stays, folder / "stays.parquet", write_page_checksum=True)
+    manifest = Manifest(
+        format=FORMAT,
+        source=source,
+        holds=sorted(intake.holds),
+        latest_time=intake.latest_time,
+        cautions=list(cautions),
+        summary=intake.tally.summary(intake.stays),
+        sizes={path.name: path.stat().st_size for path in sorted(folder.iterdir())},
+    )
+    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+
+
+def store_manifest(folder: Path) -> Manifest:
+    """The manifest of a store whose files are all there."""
+    manifest = read_manifest(folder / MANIFEST, Manifest, FORMAT, _MEND)
+    for name, size in manifest.sizes.items():
+        if not (folder / name).is_file() or (folder / name).stat().st_size != size:
+            raise InputError(folder / name, "this file is missing or damaged", _MEND)
+    return manifest
+
+
+def is_whole(folder: Path) -> bool:
+    try:
+        store_manifest(folder)
+    except InputError:
+        return False
+    return True
+
+
+def open_store(folder: Path, origin: Path) -> Records:
+    """Stays and codes come into memory; measurements and notes stay on disk."""
+    manifest = store_manifest(folder)
+    checked = ds.ParquetFileFormat(
+        dictionary_columns={"variable", "level", "delay", "category"},
+        page_checksum_verification=True,
+    )
+    tables = {name: ds.dataset(folder / f"{name}.parquet", format=checked) for name in SCHEMAS}
+    return Records(
+        stays=tables["stays"].to_table(),
+        measurements=tables["measurements"],
+        notes=tables["notes"],
+        codes=tables["codes"].to_table(),
+        origin=str(origin),
+        holds=frozenset(manifest.holds),
+        latest_time=manifest.latest_time,
+        cautions=tuple(manifest.cautions),
+    )

@@ -1,0 +1,80 @@
+"""The account of an ingest: what was read, what was kept, and why the rest was dropped."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+import numpy as np
+import pyarrow as pa
+from pydantic import BaseModel
+
+from vitalnotes.clinical.variables import VARIABLES
+
+
+class TableCount(BaseModel, frozen=True):
+    """`kept` and `dropped` count rows, or values where a row holds several."""
+
+    rows_read: int
+    kept: int
+    dropped: dict[str, int]
+
+
+class Coverage(BaseModel, frozen=True):
+    """`unit` is None for a variable outside the catalogue, which is used as it is."""
+
+    values: int
+    stays: int
+    unit: str | None
+
+
+class Summary(BaseModel, frozen=True):
+    """The counts for each raw table and each variable."""
+
+    stays: int
+    patients: int
+    tables: dict[str, TableCount]
+    variables: dict[str, Coverage]
+
+
+class Tally:
+    """Counts that grow as batches pass."""
+
+    def __init__(self) -> None:
+        self._read: Counter[str] = Counter()
+        self._fates: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
+        self._values: Counter[str] = Counter()
+        self._stays: defaultdict[str, set[int]] = defaultdict(set)
+
+    def read(self, table: str, rows: int) -> None:
+        self._read[table] += rows
+
+    def settle(self, table: str, fates: Mapping[str | None, int]) -> None:
+        """Count facts by the reason that they were dropped; None is the fate of those kept."""
+        self._fates[table].update(fates)
+
+    def cover(self, measurements: pa.Table) -> None:
+        by_variable = measurements.group_by("variable").aggregate([("stay", "list")])
+        for name, stays in zip(by_variable["variable"], by_variable["stay_list"], strict=True):
+            self._values[name.as_py()] += len(stays)
+            self._stays[name.as_py()].update(np.unique(stays.values).tolist())
+
+    def summary(self, stays: pa.Table) -> Summary:
+        return Summary(
+            stays=len(stays),
+            patients=len(stays["patient_id"].unique()),
+            tables={
+                table: TableCount(
+                    rows_read=rows,
+                    kept=self._fates[table][None],
+                    dropped={why: n for why, n in self._fates[table].most_common() if why and n},
+                )
+                for table, rows in self._read.items()
+            },
+            variables={
+                name: Coverage(
+                    values=values,
+                    stays=len(self._stays[name]),
+                    unit=VARIABLES[name].unit if name in VARIABLES else None,
+                )
+                for name, values in sorted(self._values.items())
+            },
+        )
