@@ -32,7 +32,9 @@ class Batch:
     def under_stays(self, admission: np.ndarray, time: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Pair facts with each stay of their admission that had not ended: the fact, the stay."""
         stays = self.stays
-        return np.nonzero((admission[:, None] == stays.admission) & (time[:, None] <= stays.end))
+        belongs = (admission[:, None] == stays.admission) & (time[:, None] <= stays.end)
+        fact, stay = np.nonzero(belongs)
+        return fact, stay
 
     def labs_by_stay(self) -> Measurements:
         """The labs for formats that know no admission: a second stay repeats the earlier ones."""

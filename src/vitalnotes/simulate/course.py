@@ -10,7 +10,7 @@ from vitalnotes.simulate.patients import Admissions
 def sepsis(admissions: Admissions, who: np.ndarray, time: np.ndarray) -> np.ndarray:
     """0 without sepsis. With it: a hint at first, 1 by onset, and fading over the next days."""
     since = time - admissions.onset[who]
-    rise = 0.4 + 0.6 * expit((since + 5 * HOUR) / (2 * HOUR))
+    rise = 0.55 + 0.45 * expit((since + 5 * HOUR) / (2 * HOUR))
     return admissions.septic[who] * rise * np.exp(-np.maximum(since, 0) / (6 * DAY))
 
 

@@ -19,7 +19,7 @@ from vitalnotes.simulate.measurements import Measurements
 from vitalnotes.simulate.patients import Admissions, Stays
 
 _PHRASES = tomllib.loads((files(__package__) / "phrases.toml").read_text("utf-8"))
-_SEPSIS_SIGNAL = 1.55  # against a look-alike picture of spread 1; sets the notes' AUROC
+_SEPSIS_SIGNAL = 1.5  # against a look-alike picture of spread 1; sets the notes' AUROC
 _RESTATED = ("heart_rate", "sbp", "dbp", "resp_rate", "spo2")
 DATE_ONLY = ("ECG", "Echo", "Discharge summary")
 

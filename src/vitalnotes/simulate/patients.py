@@ -145,10 +145,10 @@ def _draw_ages(
 def _draw_conditions(
     rng: np.random.Generator, severity: np.ndarray, length: np.ndarray
 ) -> np.ndarray:
-    infected = rng.random(len(severity)) < expit(-0.5 + 0.25 * severity)
+    infected = rng.random(len(severity)) < expit(-0.45 + 0.1 * severity)
     rates = np.array([[c.rate for c in CONDITIONS], [c.rate_if_infected for c in CONDITIONS]])
     acute = np.array([c.seen_in not in ("history", "ecg") for c in CONDITIONS])
-    odds = logit(rates)[infected.astype(int)] + 0.3 * np.outer(severity, acute)
+    odds = logit(rates)[infected.astype(int)] + 0.2 * np.outer(severity, acute)
     has = rng.random(odds.shape) < expit(odds)
     has[:, condition_index("99591")] = has[:, condition_index("0389")] & ~has_any(has, "explicit")
     brief, prolonged = (condition_index(code, "icd9-procedure") for code in ("9671", "9672"))
@@ -161,7 +161,7 @@ def _draw_conditions(
 
 def has_any(conditions: np.ndarray, part: str) -> np.ndarray:
     """Which admissions have a code of this part of the Angus criteria."""
-    return conditions[:, [c.angus == part for c in CONDITIONS]].any(axis=1)
+    return np.any(conditions[:, [c.angus == part for c in CONDITIONS]], axis=1)
 
 
 def _meets_angus(has: np.ndarray) -> np.ndarray:
