@@ -1,0 +1,1 @@
+"""Notes to vectors: cleaning, chunks and encoders."""

@@ -1,0 +1,48 @@
+"""Cuts notes into chunks that an encoder can read. Nothing is truncated."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vitalnotes.text.cleaning import sentences
+from vitalnotes.text.encoder import Encoder
+
+
+class Chunk(NamedTuple):
+    """Word pieces that come from `note[start:end]`."""
+
+    start: int
+    end: int
+    pieces: list[int]
+
+
+def sentence_chunks(
+    encoder: Encoder, texts: Sequence[str], withheld: tuple[str, ...], limit: int
+) -> list[list[Chunk]]:
+    """For each note, its cleaned sentences, as many to a chunk as fit in `limit` word pieces.
+
+    Each part of a longer sentence has the offsets of the whole sentence.
+    """
+    notes = [sentences(text, withheld) for text in texts]
+    distinct = list({sentence.text for note in notes for sentence in note})
+    # Byte-pair tokenizers mark the start of a word by the space before it.
+    pieces = dict(zip(distinct, encoder.pieces([f" {text}" for text in distinct]), strict=True))
+    chunked = []
+    for note in notes:
+        chunks: list[Chunk] = []
+        for start, end, text in note:
+            for run in _runs(pieces[text], limit):
+                if chunks and len(chunks[-1].pieces) + len(run) <= limit:
+                    chunks[-1] = Chunk(chunks[-1].start, end, chunks[-1].pieces + run)
+                else:
+                    chunks.append(Chunk(start, end, run))
+        chunked.append(chunks)
+    return chunked
+
+
+def even_chunks(encoder: Encoder, texts: Sequence[str], limit: int) -> list[list[list[int]]]:
+    """For each note, uncleaned, its runs of `limit` word pieces. An empty note has an empty run."""
+    return [_runs(pieces, limit) or [[]] for pieces in encoder.pieces(texts)]
+
+
+def _runs(pieces: list[int], limit: int) -> list[list[int]]:
+    return [pieces[start : start + limit] for start in range(0, len(pieces), limit)]

@@ -1,0 +1,141 @@
+"""Runs an encoder in the fastest arithmetic that the hardware has and the weights can bear."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from vitalnotes.errors import InputError
+from vitalnotes.text import bert, checkpoint
+
+# Above the 0.99 that is promised, because the probe is short.
+_LEAST_FIDELITY = 0.993
+_PROBE_TOKENS = 64
+# A processor is fastest while a batch's activations fit its cache.
+_BATCH_TOKENS = {"cpu": 1024, "cuda": 32768, "mps": 8192}
+
+Network = Callable[[list[list[int]]], torch.Tensor]
+
+
+def fidelity(vectors: NDArray[np.float32], exact: NDArray[np.float32]) -> float:
+    """The mean cosine to the exact vectors, once their mean is taken from both.
+
+    All `[CLS]` vectors point much the same way, so a plain cosine hides damage.
+    """
+    centre = exact.mean(axis=0)
+    pair = torch.from_numpy(vectors - centre), torch.from_numpy(exact - centre)
+    return float(torch.cosine_similarity(*pair).mean())
+
+
+def fast_precisions(device: torch.device) -> list[str]:
+    """What the device has instructions for, fastest first. Emulation is slower than float32."""
+    if device.type != "cpu":
+        return ["float16"]
+    has = torch.cpu.get_capabilities()
+    needs = {"int8": "avx512_vnni", "bfloat16": "avx512_bf16"}
+    return [precision for precision, instructions in needs.items() if has.get(instructions)]
+
+
+class Engine:
+    """One encoder on one device. It holds the network of the precision last used."""
+
+    def __init__(
+        self,
+        name: str,
+        folder: Path,
+        config: dict[str, Any],
+        device: str,
+        pieces: Callable[[Sequence[str]], list[list[int]]],
+        marks: tuple[int, int],
+    ) -> None:
+        self._name, self._folder, self._config = name, folder, config
+        self._pieces, self._marks, self._device = pieces, marks, _device(device)
+        self._loaded: tuple[str, Network] | None = None
+        # Transformers' own kernels in low precision give a vector that depends on its batch.
+        tuned = bert.is_plain_bert(config) or self._device.type != "cpu"
+        self._candidates = fast_precisions(self._device) if tuned else []
+        self.hardware = [self._device.type, str(torch.__version__), *self._candidates]
+
+    def fastest_faithful(self) -> str:
+        """The first precision whose vectors of the probe stay close to those of float32."""
+        if self._candidates:
+            probe = self._probe[1::2]
+            exact = self.encode(probe, "float32")
+            for precision in self._candidates:
+                if fidelity(self.encode(probe, precision), exact) >= _LEAST_FIDELITY:
+                    return precision
+        return "float32"
+
+    @torch.inference_mode()
+    def encode(self, chunks: Sequence[Sequence[int]], precision: str) -> NDArray[np.float32]:
+        """The chunks' `[CLS]` vectors, in order, from batches of like length."""
+        if self._loaded is None or self._loaded[0] != precision:
+            self._loaded = None
+            with checkpoint.reading(self._name, "weights"):
+                self._loaded = precision, self._load(precision)
+        order = sorted(range(len(chunks)), key=lambda chunk: -len(chunks[chunk]))
+        batches, done = [], 0
+        while done < len(order):
+            size = max(1, _BATCH_TOKENS[self._device.type] // (len(chunks[order[done]]) + 2))
+            batch = self._marked([chunks[chunk] for chunk in order[done : done + size]])
+            batches.append(self._loaded[1](batch).float().cpu())
+            done += size
+        vectors = torch.cat(batches).numpy()[np.argsort(order)]
+        if precision == self._loaded[0] == "float32" and not np.isfinite(vectors).all():
+            raise checkpoint.unusable(self._name, "its weights give vectors that are not finite")
+        return vectors
+
+    @cached_property
+    def _probe(self) -> list[list[int]]:
+        """Chunks of invented notes. The even ones set int8's scales and the odd ones judge."""
+        notes = files("vitalnotes.text").joinpath("probe.txt").read_text("utf-8").splitlines()
+        longest = min(_PROBE_TOKENS, self._config["max_position_embeddings"] - 4)
+        return [pieces[:longest] for pieces in self._pieces(notes)]
+
+    def _marked(self, chunks: Sequence[Sequence[int]]) -> list[list[int]]:
+        return [[self._marks[0], *chunk, self._marks[1]] for chunk in chunks]
+
+    def _load(self, precision: str) -> Network:
+        if not bert.is_plain_bert(self._config):
+            return self._load_with_transformers(getattr(torch, precision))
+        weights = bert.read_weights(checkpoint.weight_files(self._folder))
+        network = bert.PackedBert(weights, self._config, precision, self._device)
+        # int8 takes its scales from its first batch, which must never be the user's notes.
+        network(self._marked(self._probe[::2] if precision == "int8" else [[]]))
+        return network
+
+    def _load_with_transformers(self, dtype: torch.dtype) -> Network:
+        from transformers import AutoModel
+        from transformers.utils import logging
+
+        logging.disable_progress_bar()
+        model, report = AutoModel.from_pretrained(
+            self._folder, dtype=dtype, trust_remote_code=False, output_loading_info=True
+        )
+        if any(not key.startswith("pooler.") for key in report["missing_keys"]):
+            raise checkpoint.unusable(self._name, "some of its weights are missing")
+        model.to(self._device).eval()
+
+        def network(chunks: list[list[int]]) -> torch.Tensor:
+            rows = [torch.tensor(chunk, device=self._device) for chunk in chunks]
+            ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=-1)
+            return model(input_ids=ids.clamp(min=0), attention_mask=ids >= 0)[0][:, 0]
+
+        return network
+
+
+def _device(name: str) -> torch.device:
+    present = ["cpu", *(["mps"] if torch.backends.mps.is_available() else [])]
+    if gpus := torch.cuda.device_count():
+        present += ["cuda", *(f"cuda:{gpu}" for gpu in range(gpus))]
+    if name == "auto":
+        return torch.device("cuda" if gpus else "cpu")
+    if name not in present:
+        mend = f"Choose one of: auto, {', '.join(present)}"
+        raise InputError("--device", f"this machine has no '{name}'", mend)
+    return torch.device(name)

@@ -1,0 +1,147 @@
+"""The `[CLS]` vectors of notes. Each distinct chunk is encoded once, and kept in the cache."""
+
+import hashlib
+import io
+import tempfile
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vitalnotes.errors import InputError
+from vitalnotes.progress import progress
+from vitalnotes.storage.cache import cache_key
+from vitalnotes.text.chunks import even_chunks, sentence_chunks
+from vitalnotes.text.encoder import Encoder
+from vitalnotes.text.shelf import KEY_BYTES, Shelf
+
+# With [CLS] and [SEP], the length on which Bio_ClinicalBERT was pretrained.
+CHUNK_TOKENS = 126
+# The most text whose word pieces are in memory at once, and the most work that a kill loses.
+_SLICE_CHARACTERS = 200_000
+
+
+@dataclass(frozen=True)
+class ChunkVectors:
+    """Chunk `i` comes from `texts[note[i]][start[i]:end[i]]` and its vector is `table[row[i]]`."""
+
+    note: NDArray[np.int64]
+    start: NDArray[np.int64]
+    end: NDArray[np.int64]
+    row: NDArray[np.int64]
+    table: NDArray[np.float32]  # [distinct chunks, width]
+
+
+def chunk_vectors(
+    encoder: Encoder,
+    texts: Sequence[str],
+    *,
+    withheld: tuple[str, ...] = (),
+    chunk_tokens: int = CHUNK_TOKENS,
+) -> ChunkVectors:
+    """Clean each note and read it whole, in chunks of whole sentences. An empty note has none."""
+    _check_length(encoder, chunk_tokens)
+    places, rows = array("q"), array("q")
+    with _new_table(encoder) as table:
+        for first, some in _slices(texts):
+            notes = sentence_chunks(encoder, some, withheld, chunk_tokens)
+            for number, chunks in enumerate(notes, first):
+                for chunk in chunks:
+                    places.extend((number, chunk.start, chunk.end))
+            rows.extend(table.add([chunk.pieces for chunks in notes for chunk in chunks]))
+        note, start, end = np.array(places, np.int64).reshape(-1, 3).T.copy()
+        return ChunkVectors(note, start, end, np.array(rows, np.int64), table.vectors())
+
+
+def note_vectors(encoder: Encoder, texts: Sequence[str]) -> NDArray[np.float32]:
+    """[texts, width]: the mean `[CLS]` of each uncleaned text's runs of 126 word pieces."""
+    _check_length(encoder, CHUNK_TOKENS)
+    rows, bounds = array("q"), array("q", [0])
+    with _new_table(encoder) as table:
+        for _, some in _slices(texts):
+            notes = even_chunks(encoder, some, CHUNK_TOKENS)
+            rows.extend(table.add([run for runs in notes for run in runs]))
+            for runs in notes:
+                bounds.append(bounds[-1] + len(runs))
+        vectors = table.vectors()
+    means = np.empty((len(texts), encoder.width), np.float32)
+    for note in range(len(texts)):
+        means[note] = vectors[rows[bounds[note] : bounds[note + 1]]].mean(axis=0)
+    return means
+
+
+class _Table:
+    """The vectors of the distinct chunks met so far, written to `file` in that order."""
+
+    def __init__(self, encoder: Encoder, file: IO[bytes]) -> None:
+        self._encoder, self._file = encoder, file
+        self._rows: dict[bytes, int] = {}
+
+    def add(self, chunks: list[list[int]]) -> list[int]:
+        """Each chunk's row."""
+        keys = [hashlib.sha256(array("I", chunk)).digest()[:KEY_BYTES] for chunk in chunks]
+        new = {key: chunk for key, chunk in zip(keys, chunks, strict=True) if key not in self._rows}
+        if new:
+            self._file.write(self._fetch(list(new), list(new.values())).tobytes())
+        return [self._rows.setdefault(key, len(self._rows)) for key in keys]
+
+    def vectors(self) -> NDArray[np.float32]:
+        shape = len(self._rows), self._encoder.width
+        if not self._rows:
+            return np.zeros(shape, np.float32)
+        if isinstance(self._file, io.BytesIO):
+            return np.frombuffer(self._file.getbuffer(), np.float32).reshape(shape).copy()
+        self._file.flush()
+        return np.asarray(np.memmap(self._file, np.float32, "r+", shape=shape))
+
+    def _fetch(self, keys: list[bytes], chunks: list[list[int]]) -> NDArray[np.float32]:
+        if self._shelf is None:
+            return self._encoder.encode(chunks)
+        vectors, missing = self._shelf.read(keys)
+        if missing:
+            vectors[missing] = self._encoder.encode([chunks[row] for row in missing])
+            self._shelf.add([keys[row] for row in missing], vectors[missing])
+        return vectors
+
+    @cached_property
+    def _shelf(self) -> Shelf | None:
+        encoder = self._encoder
+        if encoder.cache is None:
+            return None
+        key = cache_key(encoder.fingerprint, encoder.precision)
+        return Shelf(encoder.cache.folder("vectors") / key, encoder.width)
+
+
+@contextmanager
+def _new_table(encoder: Encoder) -> Iterator[_Table]:
+    """With a cache the table may outgrow memory: it maps a file that has no name to leave behind."""
+    cache = encoder.cache
+    with tempfile.TemporaryFile(dir=cache.folder("vectors")) if cache else io.BytesIO() as file:
+        yield _Table(encoder, file)
+
+
+def _slices(texts: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+    """A few notes at a time, with the number of the first."""
+    with progress("Encoding notes", len(texts), "notes") as advance:
+        some, characters = [], 0
+        for done, text in enumerate(texts, 1):
+            some.append(text)
+            characters += len(text) + 1
+            if characters >= _SLICE_CHARACTERS or done == len(texts):
+                yield done - len(some), some
+                advance(len(some))
+                some, characters = [], 0
+
+
+def _check_length(encoder: Encoder, chunk_tokens: int) -> None:
+    if not 1 <= chunk_tokens <= encoder.longest_chunk:
+        raise InputError(
+            f"--encoder {encoder.name}",
+            f"it reads chunks of 1 to {encoder.longest_chunk} word pieces, not {chunk_tokens}",
+            "Choose another chunk length or encoder",
+        )
