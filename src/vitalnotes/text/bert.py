@@ -12,9 +12,11 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
-from vitalnotes.text.linear import linear_layer
-
 Step = Callable[[Tensor], Tensor]
+
+# For very few rows oneDNN adds in another order, and a chunk would differ when encoded alone.
+_FEWEST_ROWS = 16
+_USUAL_ROWS = 1024
 
 
 def is_plain_bert(config: dict[str, Any]) -> bool:
@@ -50,13 +52,13 @@ class _Layer:
 
 
 class PackedBert:
-    """Only the linear layers run in `precision`. What flows between layers stays in float32."""
+    """Products are computed in `dtype`. What flows between layers stays in float32."""
 
     def __init__(
         self,
         weights: dict[str, Tensor],
         config: dict[str, Any],
-        precision: str,
+        dtype: torch.dtype,
         device: torch.device,
     ) -> None:
         def tensor(name: str) -> Tensor:
@@ -67,7 +69,7 @@ class PackedBert:
                 torch.cat([tensor(f"{name}.{part}") for name in names])
                 for part in ("weight", "bias")
             )
-            return linear_layer(weight, bias, precision)
+            return _linear(weight.to(dtype), bias.to(dtype))
 
         def norm(name: str) -> Step:
             return partial(
@@ -123,6 +125,30 @@ class PackedBert:
             # Each is [chunks, heads, length, width / heads].
             query, key, value = group.view(count, length, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
             query = query[:, :, :1] if cls_only else query
-            heads = functional.scaled_dot_product_attention(query, key, value)
+            heads = _attention(query, key, value)
             attended.append(heads.transpose(1, 2).flatten(2).flatten(0, 1))
         return torch.cat(attended)
+
+
+def _linear(weight: Tensor, bias: Tensor) -> Step:
+    if weight.dtype != torch.bfloat16:
+        return lambda inputs: functional.linear(inputs.to(bias.dtype), weight, bias)
+    # PyTorch would otherwise lay the weights out anew for each batch.
+    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
+
+    def linear(inputs: Tensor) -> Tensor:
+        rows = len(inputs)
+        if rows < _FEWEST_ROWS:
+            inputs = functional.pad(inputs, (0, 0, 0, _FEWEST_ROWS - rows))
+        product = torch.ops.mkldnn._linear_pointwise
+        return product(inputs.bfloat16(), laid_out, bias, "none", [], "")[:rows]
+
+    return linear
+
+
+def _attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    if query.dtype == torch.bfloat16 and query.shape[2] > _FEWEST_ROWS:
+        # On a processor and at these lengths, plain products beat the fused kernel.
+        scores = (query * query.shape[-1] ** -0.5) @ key.transpose(2, 3)
+        return scores.softmax(dim=-1) @ value
+    return functional.scaled_dot_product_attention(query, key, value)

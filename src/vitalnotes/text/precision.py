@@ -1,7 +1,6 @@
 """Runs an encoder in the fastest arithmetic that the hardware has and the weights can bear."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -13,8 +12,8 @@ from numpy.typing import NDArray
 from vitalnotes.errors import InputError
 from vitalnotes.text import bert, checkpoint
 
-# Above the 0.99 that is promised, because the probe is short.
-_LEAST_FIDELITY = 0.993
+# Well above the 0.99 that is promised: real notes can fare three times worse than the probe.
+_LEAST_FIDELITY = 0.998
 _PROBE_TOKENS = 64
 # A processor is fastest while a batch's activations fit its cache.
 _BATCH_TOKENS = {"cpu": 1024, "cuda": 32768, "mps": 8192}
@@ -36,9 +35,8 @@ def fast_precisions(device: torch.device) -> list[str]:
     """What the device has instructions for, fastest first. Emulation is slower than float32."""
     if device.type != "cpu":
         return ["float16"]
-    has = torch.cpu.get_capabilities()
-    needs = {"int8": "avx512_vnni", "bfloat16": "avx512_bf16"}
-    return [precision for precision, instructions in needs.items() if has.get(instructions)]
+    native = torch.cpu.get_capabilities().get("avx512_bf16")
+    return ["bfloat16"] if native and torch.ops.mkldnn._is_mkldnn_bf16_supported() else []
 
 
 class Engine:
@@ -64,7 +62,7 @@ class Engine:
     def fastest_faithful(self) -> str:
         """The first precision whose vectors of the probe stay close to those of float32."""
         if self._candidates:
-            probe = self._probe[1::2]
+            probe = self._probe()
             exact = self.encode(probe, "float32")
             for precision in self._candidates:
                 if fidelity(self.encode(probe, precision), exact) >= _LEAST_FIDELITY:
@@ -77,7 +75,7 @@ class Engine:
         if self._loaded is None or self._loaded[0] != precision:
             self._loaded = None
             with checkpoint.reading(self._name, "weights"):
-                self._loaded = precision, self._load(precision)
+                self._loaded = precision, self._load(getattr(torch, precision))
         order = sorted(range(len(chunks)), key=lambda chunk: -len(chunks[chunk]))
         batches, done = [], 0
         while done < len(order):
@@ -90,9 +88,8 @@ class Engine:
             raise checkpoint.unusable(self._name, "its weights give vectors that are not finite")
         return vectors
 
-    @cached_property
     def _probe(self) -> list[list[int]]:
-        """Chunks of invented notes. The even ones set int8's scales and the odd ones judge."""
+        """Chunks of invented notes, raw and cleaned, so that no patient's text decides."""
         notes = files("vitalnotes.text").joinpath("probe.txt").read_text("utf-8").splitlines()
         longest = min(_PROBE_TOKENS, self._config["max_position_embeddings"] - 4)
         return [pieces[:longest] for pieces in self._pieces(notes)]
@@ -100,13 +97,12 @@ class Engine:
     def _marked(self, chunks: Sequence[Sequence[int]]) -> list[list[int]]:
         return [[self._marks[0], *chunk, self._marks[1]] for chunk in chunks]
 
-    def _load(self, precision: str) -> Network:
+    def _load(self, dtype: torch.dtype) -> Network:
         if not bert.is_plain_bert(self._config):
-            return self._load_with_transformers(getattr(torch, precision))
+            return self._load_with_transformers(dtype)
         weights = bert.read_weights(checkpoint.weight_files(self._folder))
-        network = bert.PackedBert(weights, self._config, precision, self._device)
-        # int8 takes its scales from its first batch, which must never be the user's notes.
-        network(self._marked(self._probe[::2] if precision == "int8" else [[]]))
+        network = bert.PackedBert(weights, self._config, dtype, self._device)
+        network(self._marked([[]]))  # Weights of the wrong shape fail here, and are blamed.
         return network
 
     def _load_with_transformers(self, dtype: torch.dtype) -> Network:
