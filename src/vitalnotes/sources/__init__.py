@@ -10,12 +10,13 @@ from vitalnotes.records.store import MANIFEST, is_whole, open_store, write_store
 from vitalnotes.sources.eicu import EICU
 from vitalnotes.sources.mimic3 import MIMIC3
 from vitalnotes.sources.mimic4 import MIMIC4
+from vitalnotes.sources.own_tables import OWN_TABLES
 from vitalnotes.sources.physionet2012 import PHYSIONET2012
 from vitalnotes.sources.physionet2019 import PHYSIONET2019
 from vitalnotes.sources.source import Source
 from vitalnotes.storage.cache import Cache, cache_key, file_states
 
-SOURCES = (MIMIC3, MIMIC4, EICU, PHYSIONET2019, PHYSIONET2012)
+SOURCES = (MIMIC3, MIMIC4, EICU, PHYSIONET2019, PHYSIONET2012, OWN_TABLES)
 
 _NAMES_SHOWN = 8
 

@@ -1,0 +1,82 @@
+"""A hospital's billing codes and labels."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vitalnotes.records.intake import LONGEST_STAY, Intake
+from vitalnotes.records.schema import HOUR
+from vitalnotes.sources.saved_tables import CellError, Rows
+from vitalnotes.sources.typed_values import ids, yes_or_no
+
+_SYSTEMS = {
+    "icd9": r"icd9(cm)?(diagnosis)?",
+    "icd9-procedure": r"icd9(cm)?(proc|procedures?|pcs)",
+    "icd10": r"icd10(cm)?(diagnosis)?",
+    "icd10-procedure": r"icd10(proc|procedures?|pcs)",
+}
+_UNKNOWN_SYSTEM = "the system is missing or unknown", f"Write one of: {', '.join(_SYSTEMS)}"
+
+# One code holds no separator. A spreadsheet may have turned its dot into a decimal comma.
+_ONE_CODE = r"^([^\s,;|]+|\d{2,3},\d{1,2})$"
+
+_NUMBERED_LABELS = """
+SELECT *, first_value(label) OVER same AS earlier, row_number() OVER same > 1 AS is_repeat
+FROM raw WINDOW same AS (PARTITION BY stay_id, hour, label IS NULL ORDER BY row)
+"""
+
+_LABELS = f"""
+SELECT stay_id, hour, 'label' AS system, label::INT::TEXT AS code,
+    CASE WHEN label IS NULL THEN 'no label' WHEN is_repeat THEN 'listed twice' END AS dropped
+FROM ({_NUMBERED_LABELS}) ORDER BY row
+"""
+
+
+def read_codes(rows: Rows, intake: Intake) -> None:
+    code, system = rows.values("code"), rows.parsed("system", _system, pa.string())
+    rows.refuse(pc.and_(code.is_valid(), system.is_null()), "system", *_UNKNOWN_SYSTEM)
+    is_list = pc.invert(pc.match_substring_regex(code, _ONE_CODE))
+    rows.refuse(is_list, "code", "this is not one code", "Give each code its own row")
+    # Without its zero, septicaemia (038.9) would be read as hearing loss (389).
+    is_cut = pc.and_(pc.equal(system, "icd9"), pc.match_substring_regex(code, r"^\d\d?([.,]|$)"))
+    cause = "an ICD-9 diagnosis has three digits before its dot, and this has fewer"
+    mend = "Restore the leading zeros by exporting codes as text, or use icd9-procedure"
+    rows.refuse(is_cut, "code", cause, mend)
+    code = pc.replace_substring(code, ",", ".")
+    codes = pa.table({"stay_id": ids(rows, "stay_id"), "system": system, "code": code})
+    intake.db.register("raw", codes)
+    intake.add_codes(rows.table.path.name, "FROM raw")
+
+
+def read_labels(rows: Rows, intake: Intake) -> None:
+    label, hour = (
+        rows.parsed("label", yes_or_no, pa.bool_()),
+        rows.parsed("hour", _hour, pa.int32()),
+    )
+    if hour.null_count < len(hour):
+        cause, mend = "other labels have an hour and this has none", "Give all an hour, or none"
+        rows.refuse(pc.and_(label.is_valid(), hour.is_null()), "hour", cause, mend)
+    labels = {"stay_id": ids(rows, "stay_id"), "label": label, "hour": hour}
+    intake.db.register("raw", pa.table({**labels, "row": pa.arange(0, len(rows))}))
+    [(row,)] = intake.db.sql(
+        f"SELECT min(row) FROM ({_NUMBERED_LABELS}) WHERE label != earlier AND stay_id IS NOT NULL"
+    ).fetchall()
+    if row is not None:
+        cause = "an earlier row gives this stay and hour the other label"
+        raise rows.error(row, "label", cause, "Keep the right one")
+    intake.add_codes(rows.table.path.name, _LABELS)
+
+
+def _system(typed: str) -> str:
+    for system, spellings in _SYSTEMS.items():
+        if re.fullmatch(spellings, re.sub(r"[\W_]", "", typed.lower())):
+            return system
+    raise CellError(*_UNKNOWN_SYSTEM)
+
+
+def _hour(typed: str) -> int:
+    found = re.fullmatch(r"([0-9]+)([.,]00?)?", typed)
+    if not found or not 1 <= int(found[1]) <= LONGEST_STAY // HOUR:
+        raise CellError("this is no hour of a stay", "Write whole hours from admission, from 1")
+    return int(found[1])

@@ -1,0 +1,95 @@
+"""A hospital's table of stays."""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vitalnotes.clinical.variables import OLDEST_AGE
+from vitalnotes.records.intake import Intake
+from vitalnotes.records.schema import DAY, GROUP_PREFIX
+from vitalnotes.sources.saved_tables import CellError, Rows
+from vitalnotes.sources.typed_times import Calendar
+from vitalnotes.sources.typed_values import NumberColumn, ids, quantities, yes_or_no
+
+REQUIRED = ("stay_id", "patient_id", "admit_time")
+
+_ENDS = {"discharge_time": "discharge", "death_time": "death", "sepsis_time": "sepsis_onset"}
+TIMES = ("admit_time", *_ENDS)
+
+_KNOWN = (*REQUIRED, *_ENDS, "age", "sex", "site", "from_ed")
+
+_SEXES = {
+    "F": r"f|w|female|woman",
+    "M": r"m|male|man",
+    None: r"[uoxid?]|unk.*|other.*|not .*|non.?binary|unspecified|indeterminate|intersex|declined",
+}
+_YEARS = pa.array(["", "+", "y", "yr", "yrs", "year", "years"])
+
+_STAYS = f"""
+SELECT *, CASE
+    WHEN admit IS NULL THEN 'no admission time'
+    WHEN {{death}} < admit - {DAY} THEN 'death before admission'
+END AS dropped
+FROM raw
+"""
+
+
+def read_stays(rows: Rows, calendar: Calendar, intake: Intake) -> tuple[pa.Array, pa.Array]:
+    """Hand over the stays. Returns their ids, and the zone in which to read each one's dates."""
+    has = rows.table.columns
+    stay_id, admit = ids(rows, "stay_id"), calendar.times(rows, "admit_time")
+    _refuse_repeats(rows, stay_id)
+    zone = admit.zone.fill_null(0)
+    stays = {"stay_id": stay_id, "patient_id": ids(rows, "patient_id"), "admit": admit.start()}
+    stays |= {ours: calendar.times(rows, it).end(zone) for it, ours in _ENDS.items() if it in has}
+    if "death" in stays:
+        discharge = stays["discharge"] = pc.coalesce(
+            stays.get("discharge", stays["death"]), stays["death"]
+        )
+        stays["died"] = pc.if_else(discharge.is_valid(), stays["death"].is_valid(), None)
+    readers = {
+        "age": lambda: _ages(rows),
+        "sex": lambda: rows.parsed("sex", _sex, pa.string()),
+        "site": lambda: rows.values("site"),
+        "from_ed": lambda: rows.parsed("from_ed", yes_or_no, pa.bool_()),
+    }
+    stays |= {name: read() for name, read in readers.items() if name in has}
+    stays |= {GROUP_PREFIX + name: rows.values(name) for name in has if name not in _KNOWN}
+    intake.db.register("raw", pa.table(stays))
+    intake.tally.read(rows.table.path.name, len(rows))
+    query = _STAYS.format(death="death" if "death" in stays else "NULL")
+    intake.add_stays(rows.table.path.name, query)
+    return stay_id, zone
+
+
+def _refuse_repeats(rows: Rows, stay_id: pa.Array) -> None:
+    first = pc.index_in(stay_id, stay_id, skip_nulls=True)
+    row = pc.index(pc.not_equal(first, np.arange(len(rows))), True).as_py()
+    if row >= 0:
+        earlier = rows.table.row_name(rows.places[first[row].as_py()])
+        cause = f"this stay is listed twice, here and on {earlier}"
+        raise rows.error(row, "stay_id", cause, "Keep one row for each stay")
+
+
+def _sex(typed: str) -> str | None:
+    for sex, spellings in _SEXES.items():
+        if re.fullmatch(spellings, typed.lower()):
+            return sex
+    raise CellError("this sex is unknown", "Write F or M, or leave the cell empty")
+
+
+def _ages(rows: Rows) -> pa.Array:
+    """Years. `> 89` and `90+` hide an old age, as the law on privacy asks."""
+    typed = rows.values("age")
+    bound, number, rest = quantities(typed)
+    years = NumberColumn(rows.table, "age").numbers(rows, number)
+    is_hidden = pc.or_(pc.match_substring_regex(bound, "[>≥]"), pc.equal(rest, "+"))
+    is_clear = pc.and_(
+        pc.is_in(pc.utf8_lower(rest), _YEARS),
+        pc.if_else(is_hidden, pc.greater_equal(years, 89), pc.equal(bound, "")),
+    )
+    unreadable = pc.and_not(typed.is_valid(), is_clear.fill_null(False))
+    rows.refuse(unreadable, "age", "this is no age in years", "Write a number, or > 89")
+    return pc.if_else(is_hidden, OLDEST_AGE, years)

@@ -1,0 +1,169 @@
+"""A hospital's own extract, in the plain tables that docs/own-data.md describes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from vitalnotes.errors import InputError
+from vitalnotes.progress import progress
+from vitalnotes.records.intake import LONGEST_STAY, Intake
+from vitalnotes.sources import own_stays
+from vitalnotes.sources.own_codes import read_codes, read_labels
+from vitalnotes.sources.own_measurements import Readings, read_names
+from vitalnotes.sources.saved_tables import ENDINGS, Rows, SavedTable
+from vitalnotes.sources.source import Source
+from vitalnotes.sources.typed_times import Calendar
+from vitalnotes.sources.typed_values import ids
+
+_REQUIRED = {
+    "stays": own_stays.REQUIRED,
+    "measurements": ("stay_id", "time", "variable", "value"),
+    "notes": ("stay_id", "time", "text"),
+    "codes": ("stay_id", "code", "system"),
+    "labels": ("stay_id", "label"),
+    "variables": ("name", "variable"),
+}
+_OPTIONAL = {
+    "measurements": ("unit", "entered_time"),
+    "notes": ("category", "entered_time"),
+    "labels": ("hour",),
+    "variables": ("unit",),
+}
+_TIMES = {
+    "stays": own_stays.TIMES,
+    "measurements": ("time", "entered_time"),
+    "notes": ("time", "entered_time"),
+}
+
+# A time in the wrong year or century would otherwise inform hour 1.
+_FACTS = f"""
+SELECT raw.*, true AS revisable,
+    CASE WHEN observed < admit - {LONGEST_STAY} THEN 'years before the ICU stay' END AS dropped
+FROM raw LEFT JOIN stays USING (stay_id)
+"""
+
+
+def _find(folder: Path) -> dict[str, list[Path]]:
+    """The files that are named after each table, whatever their ending."""
+    found: dict[str, list[Path]] = {}
+    for path in sorted(folder.iterdir()):
+        name = path.name.partition(".")[0].strip().lower()
+        if name in _REQUIRED and (path.is_file() or path.suffix):
+            found.setdefault(name, []).append(path)
+    return found
+
+
+def _readable(paths: list[Path]) -> list[Path]:
+    """Those with a known ending. A file that was unzipped stands for its archive."""
+    return [
+        path
+        for path in paths
+        if f".{path.name.partition('.')[2].strip().lower()}" in ENDINGS
+        and path.with_suffix("") not in paths
+    ]
+
+
+def _table_file(paths: list[Path]) -> Path:
+    readable = _readable(paths)
+    if not readable or not readable[0].is_file():
+        raise InputError(
+            paths[0], "it is no CSV or Parquet file", "Save it as one, or move it away"
+        )
+    if len(readable) > 1:
+        raise InputError(readable[0], f"{readable[1].name} is the same table", "Keep one of them")
+    return readable[0]
+
+
+def _files(folder: Path) -> list[Path]:
+    found = _find(folder)
+    return [path for paths in found.values() for path in paths] if "stays" in found else []
+
+
+def own_note_texts(folder: Path) -> list[str] | None:
+    """The text of each row of a folder's `notes` table, which needs no other column or table."""
+    found = _find(folder) if folder.is_dir() else {}
+    if "notes" not in found:
+        return None
+    batches = SavedTable(_table_file(found["notes"]), ["text"]).batches(["text"])
+    return [text or "" for rows in batches for text in rows.text("text").to_pylist()]
+
+
+@dataclass(frozen=True)
+class _Facts:
+    """Shows the timed rows of a table to the intake as `raw`."""
+
+    intake: Intake
+    calendar: Calendar
+    stay_ids: pa.Array
+    zones: pa.Array
+
+    def show(self, rows: Rows, columns: dict[str, pa.Array]) -> None:
+        stay_id = ids(rows, "stay_id")
+        observed, entered = (self.calendar.times(rows, name) for name in ("time", "entered_time"))
+        zone = self.zones.take(pc.index_in(stay_id, self.stay_ids))
+        times = {"observed": observed.start(zone), "entered": entered.end(zone)}
+        raw = {"stay_id": stay_id, "date_only": observed.date_only, **times, **columns}
+        self.intake.db.register("raw", pa.table(raw))
+
+
+def _read(folder: Path, intake: Intake) -> None:
+    paths = {name: _table_file(paths) for name, paths in _find(folder).items()}
+    if "measurements" not in paths:
+        mend = f"Add measurements.csv, with the columns {', '.join(_REQUIRED['measurements'])}"
+        raise InputError(folder, "it has stays but no measurements", mend)
+    [(scratch,)] = intake.db.sql("SELECT current_setting('temp_directory')").fetchall()
+    tables = {
+        name: SavedTable(paths[name], required, Path(scratch) if scratch else None)
+        for name, required in _REQUIRED.items()
+        if name in paths
+    }
+    columns = {name: (*_REQUIRED[name], *_OPTIONAL.get(name, ())) for name in tables}
+
+    def batches(name: str) -> Iterator[Rows]:
+        intake.tally.read(paths[name].name, 0)
+        with progress(f"Reading {paths[name].name}", unit="rows") as advance:
+            for rows in tables[name].batches(columns[name]):
+                intake.tally.read(paths[name].name, len(rows))
+                advance(len(rows))
+                yield rows
+
+    calendar = Calendar((tables[name], times) for name, times in _TIMES.items() if name in tables)
+    stays = tables["stays"].whole(tables["stays"].columns)
+    facts = _Facts(intake, calendar, *own_stays.read_stays(stays, calendar, intake))
+    if "labels" in tables:
+        labels = tables["labels"].whole(columns["labels"])
+        intake.tally.read(paths["labels"].name, len(labels))
+        read_labels(labels, intake)
+    for rows in batches("codes") if "codes" in tables else ():
+        read_codes(rows, intake)
+    for rows in batches("notes") if "notes" in tables else ():
+        facts.show(rows, {"category": rows.values("category"), "text": rows.text("text")})
+        intake.add_notes(paths["notes"].name, _FACTS)
+    names = (
+        read_names(tables["variables"].whole(columns["variables"])) if "variables" in tables else {}
+    )
+    readings = Readings(tables["measurements"], names)
+    for rows in batches("measurements"):
+        facts.show(rows, readings.columns(rows))
+        intake.add_measurements(paths["measurements"].name, _FACTS)
+    _refuse_if_none_kept(paths["measurements"], intake)
+
+
+def _refuse_if_none_kept(path: Path, intake: Intake) -> None:
+    count = intake.tally.summary(intake.stays).tables[path.name]
+    if count.rows_read and not count.kept:
+        cause = f"no row is usable; the commonest reason is '{next(iter(count.dropped))}'"
+        mend = "Check that its ids, with their leading zeros, and its times match those of stays"
+        raise InputError(path, cause, mend)
+
+
+OWN_TABLES = Source(
+    title="your own tables",
+    looks_for="stays and measurements, as CSV or Parquet",
+    files=_files,
+    read=_read,
+    note_texts=lambda folder: own_note_texts(folder) or [],
+)
