@@ -16,7 +16,7 @@ Step = Callable[[Tensor], Tensor]
 
 # For very few rows oneDNN adds in another order, and a chunk would differ when encoded alone.
 _FEWEST_ROWS = 16
-_USUAL_ROWS = 1024
+_USUAL_ROWS = 512
 
 
 def is_plain_bert(config: dict[str, Any]) -> bool:
@@ -64,12 +64,12 @@ class PackedBert:
         def tensor(name: str) -> Tensor:
             return weights[name].to(device, torch.float32)
 
+        def joined(names: tuple[str, ...], part: str) -> Tensor:
+            tensors = [weights[f"{name}.{part}"].to(device, dtype) for name in names]
+            return torch.cat(tensors) if len(tensors) > 1 else tensors[0]
+
         def linear(*names: str) -> Step:
-            weight, bias = (
-                torch.cat([tensor(f"{name}.{part}") for name in names])
-                for part in ("weight", "bias")
-            )
-            return _linear(weight.to(dtype), bias.to(dtype))
+            return _linear(joined(names, "weight"), joined(names, "bias"))
 
         def norm(name: str) -> Step:
             return partial(

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tokenizers import Tokenizer
-from tokenizers.implementations import BertWordPieceTokenizer
+from tokenizers.implementations.bert_wordpiece import BertWordPieceTokenizer
 from tokenizers.normalizers import BertNormalizer
 
 from vitalnotes.errors import InputError
@@ -79,7 +79,8 @@ def hash_files(paths: list[Path]) -> str:
 
 def read_config(folder: Path) -> dict[str, Any]:
     """The network's settings, less those that say where and by what it was saved."""
-    config = json.loads((folder / "config.json").read_bytes())
+    # Checkpoints of Bio_ClinicalBERT's age may name no type.
+    config = {"model_type": "bert"} | json.loads((folder / "config.json").read_bytes())
     return {k: v for k, v in config.items() if k not in ("_name_or_path", "transformers_version")}
 
 

@@ -33,10 +33,13 @@ class Encoder:
             self._config = config = checkpoint.read_config(folder)
             self.width: int = config.get("hidden_size") or config["dim"]
             positions, model_type = config["max_position_embeddings"], config["model_type"]
+            words = config["vocab_size"]
         with checkpoint.reading(name, "tokenizer"):
             self._tokenizer = checkpoint.read_tokenizer(folder, model_type)
         if len(marks := self._tokenizer.encode("").ids) != 2:
             raise checkpoint.unusable(name, "its tokenizer has no [CLS] and [SEP]")
+        if self._tokenizer.get_vocab_size() > words:
+            raise checkpoint.unusable(name, "its vocabulary is larger than config.json says")
         self._cls, self._sep = marks
         # A note that spells "[SEP]" is still only text.
         self._tokenizer.encode_special_tokens = True

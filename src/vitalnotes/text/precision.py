@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 from vitalnotes.errors import InputError
 from vitalnotes.text import bert, checkpoint
 
-# Well above the 0.99 that is promised: real notes can fare three times worse than the probe.
+# Well above the 0.99 that is promised: real notes can fare worse than the probe.
 _LEAST_FIDELITY = 0.998
 _PROBE_TOKENS = 64
-# A processor is fastest while a batch's activations fit its cache.
-_BATCH_TOKENS = {"cpu": 1024, "cuda": 32768, "mps": 8192}
+# Larger batches on a processor spend their gain on fetching fresh memory.
+_TOKENS_PER_THREAD = 256
+_TOKENS_PER_GPU = 16384
 
 Network = Callable[[list[list[int]]], torch.Tensor]
 
@@ -77,14 +78,16 @@ class Engine:
             with checkpoint.reading(self._name, "weights"):
                 self._loaded = precision, self._load(getattr(torch, precision))
         order = sorted(range(len(chunks)), key=lambda chunk: -len(chunks[chunk]))
+        on_cpu = self._device.type == "cpu"
+        tokens = _TOKENS_PER_THREAD * max(2, torch.get_num_threads()) if on_cpu else _TOKENS_PER_GPU
         batches, done = [], 0
         while done < len(order):
-            size = max(1, _BATCH_TOKENS[self._device.type] // (len(chunks[order[done]]) + 2))
+            size = max(1, tokens // (len(chunks[order[done]]) + 2))
             batch = self._marked([chunks[chunk] for chunk in order[done : done + size]])
             batches.append(self._loaded[1](batch).float().cpu())
             done += size
         vectors = torch.cat(batches).numpy()[np.argsort(order)]
-        if precision == self._loaded[0] == "float32" and not np.isfinite(vectors).all():
+        if precision == "float32" and not np.isfinite(vectors).all():
             raise checkpoint.unusable(self._name, "its weights give vectors that are not finite")
         return vectors
 

@@ -119,7 +119,7 @@ class _Table:
 
 @contextmanager
 def _new_table(encoder: Encoder) -> Iterator[_Table]:
-    """With a cache the table may outgrow memory: it maps a file that has no name to leave behind."""
+    """With a cache the table may outgrow memory: it maps a nameless file, gone at any exit."""
     cache = encoder.cache
     with tempfile.TemporaryFile(dir=cache.folder("vectors")) if cache else io.BytesIO() as file:
         yield _Table(encoder, file)
