@@ -1,6 +1,6 @@
 """Bedside scores that are charted as words. The spellings are CareVue's and MetaVision's."""
 
-_SPELLINGS = {
+_SPELLINGS: dict[str, dict[int, tuple[str, ...]]] = {
     "gcs_eye": {
         1: ("1 no response", "none"),
         2: ("2 to pain", "to pain"),

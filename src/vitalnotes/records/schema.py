@@ -86,7 +86,8 @@ class Records:
     measurements: ds.Dataset
     notes: ds.Dataset
     codes: pa.Table
-    origin: str
+    origin: str  # the folder, for messages
+    title: str  # the source, for reports
     holds: frozenset[str]
     latest_time: int | None
     cautions: tuple[str, ...] = ()

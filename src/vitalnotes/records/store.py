@@ -124,6 +124,7 @@ def open_store(folder: Path, origin: Path) -> Records:
         notes=tables["notes"],
         codes=tables["codes"].to_table(),
         origin=str(origin),
+        title=manifest.source,
         holds=frozenset(manifest.holds),
         latest_time=manifest.latest_time,
         cautions=tuple(manifest.cautions),

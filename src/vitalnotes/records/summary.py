@@ -11,11 +11,15 @@ from vitalnotes.clinical.variables import VARIABLES
 
 
 class TableCount(BaseModel, frozen=True):
-    """`kept` and `dropped` count rows, or values where a row holds several."""
+    """`kept` and `dropped` count rows, or values where a row holds several: see `unit`."""
 
     rows_read: int
     kept: int
     dropped: dict[str, int]
+
+    @property
+    def unit(self) -> str:
+        return "rows" if self.kept + sum(self.dropped.values()) == self.rows_read else "values"
 
 
 class Coverage(BaseModel, frozen=True):

@@ -38,17 +38,21 @@ SELECT patientunitstayid AS stay_id, uniquepid AS patient_id,
 FROM raw_stays
 """
 
-# A cell lists ICD-9 codes and then their ICD-10 twins, which add nothing.
+# A cell lists ICD-9 codes and then their ICD-10 twins, which add nothing. A V code fits both
+# systems, so it counts only in a stay that has a code which is surely ICD-9.
 _DIAGNOSES = r"""
 WITH listed AS (
-    SELECT patientunitstayid, trim(unnest(string_split(coalesce(icd9code, ''), ','))) AS code
-    FROM raw
-)
-SELECT patientunitstayid AS stay_id, 'icd9' AS system, code, CASE
-    WHEN code != '' AND NOT regexp_full_match(code, '(\d{3}|V\d\d)(\.\d*)?')
-    THEN 'not an ICD-9 diagnosis'
+    SELECT patientunitstayid AS stay_id,
+        trim(unnest(string_split(coalesce(icd9code, ''), ','))) AS code
+    FROM diagnoses
+),
+judged AS (SELECT *, regexp_full_match(code, '\d{3}(\.\d*)?') AS is_icd9 FROM listed)
+SELECT stay_id, 'icd9' AS system, code, CASE
+    WHEN code = '' OR is_icd9 THEN NULL
+    WHEN code LIKE 'V%' AND stay_id IN (SELECT stay_id FROM judged WHERE is_icd9) THEN NULL
+    ELSE 'not an ICD-9 diagnosis'
 END AS dropped
-FROM listed
+FROM judged
 """
 
 # There are no procedure codes, so invasive ventilation is written as the one that Angus reads.
@@ -104,8 +108,8 @@ def _read(folder: Path, intake: Intake) -> None:
     sizes = {"admissionweight": "weight", "admissionheight": "height"}
     intake.tally.read("patient: weight and height", len(intake.db.table("raw_stays")))
     intake.add_measurements("patient: weight and height", _unpivoted("raw_stays", "0", sizes))
-    for table in tables.batches("diagnosis", _STAY | {"icd9code": "TEXT"}):
-        intake.add_codes(table, _DIAGNOSES)
+    tables.load("diagnosis", _STAY | {"icd9code": "TEXT"}, "diagnoses")
+    intake.add_codes("diagnosis", _DIAGNOSES)
     for table in tables.batches("treatment", _STAY | {"treatmentstring": "TEXT"}):
         intake.add_codes(table, _VENTILATION)
     _read_measurements(tables)

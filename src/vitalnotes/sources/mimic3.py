@@ -54,8 +54,8 @@ def _read(folder: Path, intake: Intake) -> None:
 def _read_stays(tables: PublishedTables) -> None:
     patients = {"subject_id": "TEXT", "gender": "TEXT", "dob": "TIMESTAMP", "dod": "TIMESTAMP"}
     wards = dict.fromkeys(("icustay_id", "first_wardid", "last_wardid"), "TEXT")
-    tables.load("PATIENTS", patients, "patients")
-    tables.load("ADMISSIONS", mimic.ADMISSION_COLUMNS, "admissions")
+    tables.load_lookup("PATIENTS", patients, "patients")
+    tables.load_lookup("ADMISSIONS", mimic.ADMISSION_COLUMNS, "admissions")
     tables.load("ICUSTAYS", mimic.UNIT_COLUMNS | wards, "raw_stays")
     mimic.add_stays(
         tables,
@@ -68,7 +68,7 @@ def _read_stays(tables: PublishedTables) -> None:
 
 
 def _read_codes(tables: PublishedTables) -> None:
-    tables.load("D_ICD_DIAGNOSES", {"icd9_code": "TEXT"}, "dictionary")
+    tables.load_lookup("D_ICD_DIAGNOSES", {"icd9_code": "TEXT"}, "dictionary")
     for name, system in _CODES.items():
         for table in tables.batches(name, {"hadm_id": "TEXT", "icd9_code": "TEXT"}):
             tables.intake.add_codes(

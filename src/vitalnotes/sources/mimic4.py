@@ -75,8 +75,8 @@ def _read_stays(tables: PublishedTables) -> None:
     anchor = {"anchor_age": "INTEGER", "anchor_year": "INTEGER"}
     patients = {"subject_id": "TEXT", "gender": "TEXT", "dod": "TIMESTAMP", **anchor}
     arrival = {"subject_id": "TEXT", "edregtime": "TIMESTAMP"}
-    tables.load("patients", patients, "patients")
-    tables.load("admissions", mimic.ADMISSION_COLUMNS | arrival, "admissions_of_patients")
+    tables.load_lookup("patients", patients, "patients")
+    tables.load_lookup("admissions", mimic.ADMISSION_COLUMNS | arrival, "admissions_of_patients")
     tables.load("icustays", mimic.UNIT_COLUMNS | {"stay_id": "TEXT"}, "raw_stays")
     tables.intake.db.execute(_VISITS)
     tables.intake.db.execute(

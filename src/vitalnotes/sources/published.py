@@ -139,12 +139,16 @@ class PublishedTables:
             yield name
 
     def load(self, name: str, columns: Mapping[str, str], table: str) -> None:
-        """Keep a table with a row for each patient, stay or code, for other queries to join."""
+        """Keep some columns of a table with a row for each patient, stay or code, as `table`."""
         declared = ", ".join(f"{column} {kind}" for column, kind in columns.items())
         self.intake.db.execute(f"CREATE TABLE {table} ({declared})")
         for _ in self.batches(name, columns):
             self.intake.db.execute(f"INSERT INTO {table} FROM raw")
-        if name in self.paths and table != "raw_stays":
+
+    def load_lookup(self, name: str, columns: Mapping[str, str], table: str) -> None:
+        """Load a table that is only joined to others, so that all its rows count as kept."""
+        self.load(name, columns, table)
+        if name in self.paths:
             self.intake.tally.settle(name, {None: len(self.intake.db.table(table))})
 
     def _show(self, path: Path, text: pa.Table, columns: Mapping[str, str]) -> None:

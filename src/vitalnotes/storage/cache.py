@@ -12,8 +12,6 @@ from filelock import FileLock
 from vitalnotes.storage.atomic import atomic_folder
 from vitalnotes.version import __version__
 
-DEFAULT_CACHE = Path(".vitalnotes")
-
 
 def cache_key(*parts: object) -> str:
     """A name for whatever depends on these JSON values and on the product's version."""
@@ -34,7 +32,7 @@ def file_states(paths: Iterable[Path]) -> list[tuple[str, int, int, int]]:
 class Cache:
     """Entries live at `root/kind/key`. Nothing is created until an entry is asked for."""
 
-    root: Path = DEFAULT_CACHE
+    root: Path
 
     def folder(self, kind: str) -> Path:
         """The private folder for one kind of entry, which git ignores."""

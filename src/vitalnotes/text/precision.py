@@ -53,7 +53,7 @@ class Engine:
         marks: tuple[int, int],
     ) -> None:
         self._name, self._folder, self._config = name, folder, config
-        self._pieces, self._marks, self._device = pieces, marks, _device(device)
+        self._pieces, self._marks, self._device = pieces, marks, find_device(device)
         self._loaded: tuple[str, Network] | None = None
         # Transformers' own kernels in low precision give a vector that depends on its batch.
         tuned = bert.is_plain_bert(config) or self._device.type != "cpu"
@@ -128,7 +128,7 @@ class Engine:
         return network
 
 
-def _device(name: str) -> torch.device:
+def find_device(name: str) -> torch.device:
     present = ["cpu", *(["mps"] if torch.backends.mps.is_available() else [])]
     if gpus := torch.cuda.device_count():
         present += ["cuda", *(f"cuda:{gpu}" for gpu in range(gpus))]

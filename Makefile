@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+TORCH := torch==2.13.0
+
+.PHONY: demo test lint install
+
+demo: install
+	$(BIN)/vitalnotes demo --overwrite
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/installed
+
+# PyPI's PyTorch for Linux brings gigabytes of CUDA. With no GPU, look first for a CPU build: where
+# pip is set to look, then in PyTorch's own index. If neither has one, the next step takes PyPI's.
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	@if [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1; then \
+		$(BIN)/pip install -q "$(TORCH)+cpu" 2>/dev/null \
+		|| $(BIN)/pip install -q --retries 1 "$(TORCH)" --index-url https://download.pytorch.org/whl/cpu \
+		|| echo "No CPU build of PyTorch was found, so the default one is installed."; \
+	fi
+	$(BIN)/pip install -q -e ".[dev]"
+	touch $@

@@ -1,0 +1,5 @@
+"""`python -m vitalnotes`."""
+
+from vitalnotes.cli import main
+
+main()

@@ -1,0 +1,110 @@
+"""Getting data, and looking at what a task makes of it."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from vitalnotes.api.options import DEFAULT_CACHE, CohortOptions, Place
+
+if TYPE_CHECKING:
+    import numpy as np
+    import pyarrow as pa
+
+    from vitalnotes.records.summary import Summary
+
+
+def simulate(folder: Place, *, stays: int, format: str = "mimic3", seed: int = 0) -> Path:
+    """Write a simulated hospital's raw files: `mimic3`, `mimic4`, `eicu` or `tables`."""
+    from vitalnotes.simulator import write_hospital
+
+    write_hospital(Path(folder), stays=stays, format=format, seed=seed)
+    return Path(folder)
+
+
+def download(name: str, folder: Place, *, mirror: str | None = None) -> Path:
+    """Get an open data set from PhysioNet, or from a `mirror` of its `files` folder."""
+    from vitalnotes.sources.open_sets import PHYSIONET, download
+
+    return download(name, Path(folder), mirror=mirror or PHYSIONET)
+
+
+def ingest(data: Place, *, out: Place, overwrite: bool = False) -> Summary:
+    """Turn a folder of raw files into a store, and account for every row."""
+    from vitalnotes.records.store import MANIFEST, store_manifest
+    from vitalnotes.sources import recognise, store_writer
+    from vitalnotes.storage.atomic import atomic_folder
+
+    source, _ = recognise(Path(data))
+    with atomic_folder(Path(out), marker=MANIFEST, overwrite=overwrite) as folder:
+        store_writer(Path(data), source)(folder)
+    return store_manifest(Path(out)).summary
+
+
+def cohort(
+    data: Place,
+    *,
+    out: Place | None = None,
+    as_of: str | datetime | None = None,
+    config: Place | None = None,
+    cache: Place = DEFAULT_CACHE,
+    **options: Unpack[CohortOptions],
+) -> pa.Table:
+    """A task's labelled samples: `patient_id, stay_id, hour, target, label`."""
+    from vitalnotes.api.preparing import check_output, checked_settings, prepare
+    from vitalnotes.records.export import TABLE_SUFFIXES, write_table
+
+    settings = checked_settings(options, config)
+    check_output(out, data, *TABLE_SUFFIXES)
+    table = prepare(data, settings, cache, as_of, labelled=True).samples.table()
+    if out:
+        write_table(table, Path(out))
+    return table
+
+
+def features(
+    data: Place,
+    *,
+    out: Place | None = None,
+    as_of: str | datetime | None = None,
+    config: Place | None = None,
+    cache: Place = DEFAULT_CACHE,
+    **options: Unpack[CohortOptions],
+) -> pa.Table:
+    """The observed hourly values of every stay that a task scores, labelled or not."""
+    from vitalnotes.api.preparing import check_output, checked_settings, prepare
+    from vitalnotes.charting.reading import read_charts
+    from vitalnotes.charting.table import features_table
+    from vitalnotes.records.export import TABLE_SUFFIXES, write_table
+
+    settings = checked_settings(options, config)
+    check_output(out, data, *TABLE_SUFFIXES)
+    table = features_table(read_charts(*prepare(data, settings, cache, as_of, labelled=False)))
+    if out:
+        write_table(table, Path(out))
+    return table
+
+
+def embed(
+    data: Place,
+    *,
+    out: Place | None = None,
+    encoder: str | None = None,
+    device: str | None = None,
+    config: Place | None = None,
+    cache: Place = DEFAULT_CACHE,
+) -> np.ndarray | None:
+    """Encode the notes into the cache, so that `train` finds them there.
+
+    With `out`, or for a folder that holds only notes, give a vector for every row instead.
+    """
+    from vitalnotes.api.embedding import embed_notes
+    from vitalnotes.api.preparing import check_output
+    from vitalnotes.settings import make_settings
+    from vitalnotes.storage.cache import Cache
+
+    options = {"encoder": encoder, "device": device, "task": None if config else "sepsis"}
+    settings = make_settings(options, Path(config) if config else None)
+    check_output(out, data, ".npy")
+    return embed_notes(Path(data), Path(out) if out else None, settings, Cache(Path(cache)))

@@ -1,0 +1,101 @@
+"""The first steps of most commands: check the options, open the data, and draw the samples."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vitalnotes.api.options import Place
+from vitalnotes.errors import InputError
+from vitalnotes.models import check_model
+from vitalnotes.progress import say
+from vitalnotes.records.availability import seen_at
+from vitalnotes.records.schema import Records
+from vitalnotes.settings import Settings, make_settings
+from vitalnotes.sources import is_store, load_records, recognise
+from vitalnotes.storage.cache import Cache
+from vitalnotes.tasks import find_task
+from vitalnotes.tasks.cohort import draw_samples
+from vitalnotes.tasks.samples import Samples
+
+
+class Prepared(NamedTuple):
+    """`settings` has the task's defaults filled in."""
+
+    records: Records
+    samples: Samples
+    settings: Settings
+
+
+def checked_settings(options: Mapping[str, Any], config: Place | None) -> Settings:
+    """Refuse a wrong option before any data is read."""
+    settings = make_settings(options, Path(config) if config else None)
+    task = find_task(settings.task)
+    if settings.hours and not task.default_hours:
+        raise InputError("--hours", f"the {task.name} task sets its own", "Leave the option out")
+    model = settings.model or task.default_model
+    check_model(model)
+    return settings.model_copy(update={"model": model})
+
+
+def check_output(out: Place | None, data: Place, *suffixes: str) -> None:
+    """Refuse a file of another format, or one that is among the input."""
+    if out is None:
+        return
+    out, data = Path(out), Path(data)
+    if out.suffix.lower() not in suffixes:
+        raise InputError(out, "its format is unknown", f"End the name in {' or '.join(suffixes)}")
+    if out.exists() and data.resolve() in out.resolve().parents:
+        inputs = list(data.iterdir()) if is_store(data) else recognise(data)[1]
+        if any(out.samefile(path) for path in inputs):
+            raise InputError(out, "it is one of the input files", "Name another file to write")
+
+
+def open_records(data: Place, cache: Place, as_of: str | datetime | None = None) -> Records:
+    if isinstance(as_of, str):
+        try:
+            as_of = datetime.fromisoformat(as_of.strip())
+        except ValueError:
+            mend = "Write it as 2024-06-01 14:30"
+            raise InputError("--as-of", f"'{as_of}' is not a time", mend) from None
+    records = seen_at(load_records(Path(data), Cache(Path(cache))), as_of)
+    if as_of:
+        say(f"As of {as_of}.")
+    elif records.latest_time is not None:
+        latest = datetime.fromtimestamp(records.latest_time, UTC).replace(tzinfo=None)
+        say(f"As of {latest}, the latest time in the data.")
+    return records
+
+
+def counted_samples(records: Records, settings: Settings, *, labelled: bool) -> Samples:
+    """Draw the samples, and print what is left after each rule."""
+    samples = draw_samples(find_task(settings.task), records, settings, labelled=labelled)
+    say(f"{'stays':>9} {'patients':>9}")
+    for step in samples.steps:
+        say(f"{step.stays:>9,} {step.patients:>9,}  {step.rule}")
+    positives = f", {(samples.labels == 1).sum():,} positive labels" if labelled else ""
+    say(f"{len(samples.labels):,} samples{positives}.")
+    return samples
+
+
+def prepare(
+    data: Place,
+    settings: Settings,
+    cache: Place,
+    as_of: str | datetime | None = None,
+    *,
+    labelled: bool,
+) -> Prepared:
+    """The records and a cohort that is not empty."""
+    records = open_records(data, cache, as_of)
+    if settings.hours is None and (default_hours := find_task(settings.task).default_hours):
+        settings = settings.model_copy(update={"hours": default_hours(records)})
+    samples = counted_samples(records, settings, labelled=labelled)
+    if not len(samples.labels):
+        rule = next(step.rule for step in samples.steps if not step.stays)
+        raise InputError(
+            data,
+            f"the {settings.task} cohort is empty: no stay is left after '{rule}'",
+            "Check the data against that rule, or choose another --task or --hours",
+        )
+    return Prepared(records, samples, settings)

@@ -1,0 +1,116 @@
+"""Training a model, and using it."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack
+
+from vitalnotes.api.options import DEFAULT_CACHE, Place, TrainOptions
+from vitalnotes.errors import InputError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from vitalnotes.training.run import Run
+
+DEMO_FOLDER = "runs/demo"
+DEMO_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEMO_STAYS = 3000
+
+
+def train(
+    data: Place | None = None,
+    *,
+    out: Place,
+    overwrite: bool = False,
+    config: Place | None = None,
+    cache: Place = DEFAULT_CACHE,
+    **options: Unpack[TrainOptions],
+) -> Run:
+    """Fit, calibrate and test a model, and write the run. `config` may name the data."""
+    from vitalnotes.api.preparing import checked_settings, prepare
+    from vitalnotes.scoring.saved_model import RUN_MARKER
+    from vitalnotes.settings import read_config
+    from vitalnotes.storage.atomic import check_replaceable
+    from vitalnotes.storage.cache import Cache
+
+    settings = checked_settings(options, config)
+    data = data or (read_config(Path(config)).get("data") if config else None)
+    if not data:
+        raise InputError("DATA", "it is not given", "Name a folder of raw files, or a store")
+    check_replaceable(Path(out), marker=RUN_MARKER, overwrite=overwrite)
+    prepared = prepare(data, settings, cache, labelled=True)
+
+    from vitalnotes.training.fitting import fit_and_test
+    from vitalnotes.training.run import write_run
+
+    fitted = fit_and_test(*prepared, Cache(Path(cache)))
+    return write_run(Path(out), fitted, prepared.records, overwrite=overwrite)
+
+
+def predict(
+    run: Place,
+    data: Place,
+    *,
+    out: Place | None = None,
+    as_of: str | datetime | None = None,
+    encoder: str | None = None,
+    device: str | None = None,
+    cache: Place = DEFAULT_CACHE,
+) -> pa.Table:
+    """Score stays, which need no labels and need not have ended.
+
+    `encoder` is for a model whose own encoder now has another name or folder.
+    """
+    from vitalnotes.api.preparing import check_output, counted_samples, open_records
+    from vitalnotes.records.export import TABLE_SUFFIXES, write_table
+    from vitalnotes.scoring.predictions import predict_samples
+    from vitalnotes.scoring.saved_model import load_model
+    from vitalnotes.storage.cache import Cache
+
+    check_output(out, data, *TABLE_SUFFIXES)
+    saved = load_model(Path(run), Cache(Path(cache)), encoder=encoder, device=device)
+    records = open_records(data, cache, as_of)
+    table = predict_samples(
+        saved, records, counted_samples(records, saved.settings, labelled=False)
+    )
+    if out:
+        write_table(table, Path(out))
+    return table
+
+
+def demo(
+    *,
+    out: Place = DEMO_FOLDER,
+    overwrite: bool = False,
+    stays: int = DEMO_STAYS,
+    encoder: str = DEMO_ENCODER,
+    seed: int = 0,
+    device: str | None = None,
+    cache: Place = DEFAULT_CACHE,
+) -> dict[str, Run]:
+    """Train the sepsis paper's model on a simulated hospital, and each half alone beside it.
+
+    The joint model's run is `out`, and the others are folders in it. All are returned by model.
+    """
+    from vitalnotes.scoring.saved_model import RUN_MARKER
+    from vitalnotes.simulator import write_hospital
+    from vitalnotes.storage.atomic import check_replaceable
+    from vitalnotes.storage.cache import Cache, cache_key
+
+    check_replaceable(Path(out), marker=RUN_MARKER, overwrite=overwrite)
+    data = Cache(Path(cache)).entry(
+        "demo",
+        cache_key(stays, seed),
+        lambda folder: write_hospital(folder, stays=stays, seed=seed),
+        is_whole=lambda folder: any(folder.iterdir()),
+    )
+    shared = TrainOptions(task="sepsis", encoder=encoder, seed=seed, device=device)
+    folders = {"ptsm+cnm": Path(out), "ptsm": Path(out, "ptsm"), "cnm": Path(out, "cnm")}
+    return {
+        model: train(
+            data, out=folder, overwrite=overwrite, cache=cache, **shared | {"model": model}
+        )
+        for model, folder in folders.items()
+    }

@@ -1,0 +1,79 @@
+"""Measurements into hourly bins."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vitalnotes.charts import Cells
+from vitalnotes.records.availability import hour_of
+
+
+class Readings(NamedTuple):
+    """Equally long arrays, with times in seconds from admission."""
+
+    stay: np.ndarray
+    series: np.ndarray
+    value: np.ndarray
+    observed: np.ndarray
+    available: np.ndarray
+    entered: np.ndarray
+    revisable: np.ndarray
+
+    def take(self, index: np.ndarray) -> "Readings":
+        return Readings(*(column[index] for column in self))
+
+
+def bin_readings(readings: Readings, *, average: bool) -> Cells:
+    """One cell for each stay, series and hour that has a reading.
+
+    It holds the mean, or else the latest observed value and of ties the largest. What was known
+    before admission is never averaged: its latest value stands in if hour 1 has none of its own.
+    """
+    hour = hour_of(readings.available)
+    cell = readings.stay.astype(np.int64) * (readings.series.max(initial=0) + 1) + readings.series
+    cell = cell * (hour.max(initial=0) + 1) + hour
+    order = np.argsort(cell)
+    order = order[~_superseded(cell[order], readings, order)]
+    readings, starts = readings.take(order), _run_starts(cell[order])
+    if not len(starts):
+        return Cells(*(np.zeros(0, kind) for kind in ("i4", "i4", "i4", "f4", "i4")))
+
+    latest = np.maximum.reduceat(readings.observed, starts)
+    is_latest = readings.observed == np.repeat(latest, np.diff(starts, append=len(order)))
+    value = np.maximum.reduceat(np.where(is_latest, readings.value, -np.inf), starts)
+    if average:
+        own = readings.available >= 0
+        total = np.add.reduceat(np.where(own, readings.value, 0), starts, dtype=np.float64)
+        count = np.add.reduceat(own, starts, dtype=np.int64)
+        value = np.where(count > 0, total / np.maximum(count, 1), value)
+    return Cells(
+        stay=readings.stay[starts].astype(np.int32),
+        hour=hour[order[starts]].astype(np.int32),
+        series=readings.series[starts].astype(np.int32),
+        value=value.astype(np.float32),
+        observed=np.maximum(latest, -(2**30)).astype(np.int32),
+    )
+
+
+def _run_starts(*keys: np.ndarray) -> np.ndarray:
+    """Where each run of equal sorted keys begins."""
+    changes = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
+    return np.flatnonzero(np.concatenate([[len(keys[0]) > 0], changes]))
+
+
+def _superseded(cell: np.ndarray, readings: Readings, order: np.ndarray) -> np.ndarray:
+    """Which readings, in `order`, have a later version in the same cell.
+
+    A version in a later cell leaves this one alone, and is carried forward from there. Under the
+    paper protocol all versions share the cell of their chart time, so only the last is left.
+    """
+    repeats = np.diff(cell, prepend=-1) == 0
+    rivals = np.flatnonzero((repeats | np.roll(repeats, -1)) & readings.revisable[order])
+    superseded = np.zeros(len(cell), bool)
+    if len(rivals):
+        rivals = rivals[np.lexsort((readings.observed[order[rivals]], cell[rivals]))]
+        starts = _run_starts(cell[rivals], readings.observed[order[rivals]])
+        entered = readings.entered[order[rivals]]
+        last = np.maximum.reduceat(entered, starts)
+        superseded[rivals] = entered < np.repeat(last, np.diff(starts, append=len(rivals)))
+    return superseded

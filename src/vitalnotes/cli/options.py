@@ -1,0 +1,38 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Data = Annotated[Path, Argument(metavar="DATA", help="A folder of raw files, or a store.")]
+Table = Annotated[Path, Option("--out", help="The file to write: .csv or .parquet.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result.")]
+CacheFolder = Annotated[Path, Option("--cache", help="Where derived data is kept.")]
+Config = Annotated[Path | None, Option(help="A TOML file of settings. Options win over it.")]
+
+Task = Annotated[
+    str | None,
+    Option(help="sepsis, mortality, decompensation, phenotyping, sepsis-onset or custom."),
+]
+Hours = Annotated[
+    int | None, Option(help="The prediction hour. Default: 48 for mortality, otherwise 24.")
+]
+Protocol = Annotated[
+    str | None, Option(help="safe (default), or paper to compare with published tables.")
+]
+Variables = Annotated[str | None, Option(help="all (default), sepsis (40) or benchmark (17).")]
+LabDelay = Annotated[float | None, Option(help="Hours until a MIMIC-III lab counts. Default: 1.")]
+RadiologyDelay = Annotated[
+    float | None, Option(help="Hours until a MIMIC-III radiology report counts. Default: 2.")
+]
+ApproximateIcd10 = Annotated[
+    bool | None,
+    Option("--approximate-icd10", help="Label ICD-10 stays by an unvalidated Angus list."),
+]
+AsOf = Annotated[
+    str | None, Option(help="Show the data as it stood at this time. Default: its latest.")
+]
+
+Encoder = Annotated[str | None, Option(help="A Hugging Face name, or a folder.")]
+Device = Annotated[str | None, Option(help="auto (default), cpu, cuda, cuda:N or mps.")]

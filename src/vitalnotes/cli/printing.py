@@ -1,0 +1,45 @@
+"""Results as lines of text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from vitalnotes.records.summary import Summary
+    from vitalnotes.training.run import Run
+
+_HEADLINES = {
+    "auroc": "AUROC",
+    "micro_auroc": "Micro AUROC",
+    "average_precision": "Average precision",
+    "utility": "Utility",
+}
+
+
+def interval(metric: Mapping[str, float | None]) -> str:
+    value, low, high = (
+        "undefined" if metric[key] is None else f"{metric[key]:.3f}"
+        for key in ("value", "low", "high")
+    )
+    return f"{value} (95% interval {low} to {high})"
+
+
+def run_lines(run: Run) -> Iterator[str]:
+    yield f"On {run.metrics['splits']['test']['patients']:,} test patients:"
+    for key, title in _HEADLINES.items():
+        if key in run.metrics["test"]:
+            yield f"  {title:<18} {interval(run.metrics['test'][key])}"
+    yield f"Report: {run.report}"
+
+
+def summary_lines(summary: Summary) -> Iterator[str]:
+    yield f"{summary.stays:,} stays of {summary.patients:,} patients."
+    for name, count in summary.tables.items():
+        yield f"{name}: {count.rows_read:,} rows read, {count.kept:,} {count.unit} kept"
+        for reason, dropped in count.dropped.items():
+            yield f"  {dropped:>12,} dropped: {reason}"
+    yield f"{'variable':<24} {'values':>12} {'stays':>7}  unit"
+    for name, cover in summary.variables.items():
+        unit = cover.unit or "not in the catalogue: used as it is"
+        yield f"{name:<24} {cover.values:>12,} {cover.stays / summary.stays:>7.1%}  {unit}"

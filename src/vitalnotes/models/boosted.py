@@ -1,0 +1,163 @@
+"""LightGBM on causal summaries and words, and on the hour alone as a baseline."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import lightgbm
+import numpy as np
+from pydantic import BaseModel
+
+from vitalnotes.charts import Charts, Rows
+from vitalnotes.models.model import Context, Examples, ModelKind
+from vitalnotes.models.summaries import Summaries, fit_summaries
+from vitalnotes.models.words import choose_words, hours_since_words
+from vitalnotes.progress import progress
+from vitalnotes.settings import Settings
+
+_FILE = "boosted.json"
+_MOST_NEGATIVE_ROWS = 300_000  # neighbouring hours are near copies, so a sample loses little
+_STAYS_PER_WORD = 10
+_MOST_WORDS = 300
+
+
+class Inputs(BaseModel, frozen=True):
+    """How charts become a row of numbers."""
+
+    summaries: Summaries = Summaries()
+    words: tuple[str, ...] = ()
+    withheld: tuple[str, ...] = ()
+
+    def blocks(self, charts: Charts, rows: Rows) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        with progress("Summarising", len(rows.stay), "samples") as advance:
+            for places, summaries in self.summaries.blocks(charts, rows):
+                words = hours_since_words(charts, rows.take(places), self.words, self.withheld)
+                yield places, np.hstack([summaries, words])
+                advance(len(places))
+
+    def matrix(self, charts: Charts, rows: Rows) -> np.ndarray:
+        matrix = np.zeros((0, 0), np.float32)
+        for places, block in self.blocks(charts, rows):
+            if not matrix.size:
+                matrix = np.empty((len(rows.stay), block.shape[1]), np.float32)
+            matrix[places] = block
+        return matrix
+
+
+class _Saved(BaseModel):
+    inputs: Inputs
+    trees: list[str]
+
+
+@dataclass(frozen=True)
+class Boosted:
+    """One booster for each target."""
+
+    inputs: Inputs
+    boosters: list[lightgbm.Booster]
+
+    def logits(self, charts: Charts, rows: Rows) -> np.ndarray:
+        logits = np.empty((len(rows.stay), len(self.boosters)))
+        for places, block in self.inputs.blocks(charts, rows):
+            for target, booster in enumerate(self.boosters):
+                logits[places, target] = booster.predict(block, raw_score=True)
+        return logits
+
+    def save(self, folder: Path) -> None:
+        saved = _Saved(inputs=self.inputs, trees=[b.model_to_string() for b in self.boosters])
+        (folder / _FILE).write_text(saved.model_dump_json(), encoding="utf-8")
+
+    @property
+    def variables(self) -> frozenset[str]:
+        names = {column.variable for column in self.inputs.summaries.columns}
+        return frozenset(names | {"notes"} if self.inputs.words else names)
+
+    @property
+    def method(self) -> dict[str, str]:
+        return {
+            "Inputs": f"{self.boosters[0].num_feature()}, of which {len(self.inputs.words)} words",
+            "Trees": str(sum(booster.num_trees() for booster in self.boosters)),
+        }
+
+
+def _load(folder: Path, context: Context) -> Boosted:
+    saved = _Saved.model_validate_json((folder / _FILE).read_bytes())
+    return Boosted(saved.inputs, [lightgbm.Booster(model_str=trees) for trees in saved.trees])
+
+
+def _parameters(settings: Settings, rows: int, stays: int) -> dict[str, object]:
+    """Small cohorts get small, slow trees. A leaf must hold more rows than a stay or two have."""
+    return {
+        "objective": "binary",
+        "learning_rate": settings.boosted.learning_rate or (0.02 if rows < 50_000 else 0.04),
+        "num_leaves": settings.boosted.leaves or int(np.clip(np.sqrt(stays) / 5, 4, 48)),
+        "min_data_in_leaf": int(np.clip(stays / 40, 2, 20) * rows / stays),
+        "feature_fraction_bynode": 0.5,
+        "feature_fraction": 0.4,
+        "bagging_fraction": 0.7,
+        "bagging_freq": 1,
+        "lambda_l2": 10,
+        "max_bin": 63,
+        "feature_pre_filter": False,
+        "seed": settings.seed,
+        "deterministic": True,
+        "force_col_wise": True,
+        "verbosity": -1,
+    }
+
+
+def _goals(examples: Examples, seed: int) -> tuple[Rows, np.ndarray, np.ndarray]:
+    """The rows to fit, with labels `[rows, targets]` and weights.
+
+    Where the task has a utility, the label is whether an alert gains, and the weight by how much.
+    """
+    labels, weights = examples.labels, np.ones(len(examples.labels))
+    if examples.gains is not None:
+        labels, weights = (examples.gains > 0)[:, None], np.abs(examples.gains)
+        weights = weights / weights.mean()
+    negative = ~labels.any(axis=1)
+    share = min(1, _MOST_NEGATIVE_ROWS / max(1, negative.sum()))
+    kept = ~negative | (np.random.default_rng(seed).random(len(labels)) < share)
+    weights = np.where(negative, weights / share, weights)
+    return examples.rows.take(kept), labels[kept].astype(np.float32), weights[kept]
+
+
+def _fit(
+    charts: Charts, train: Examples, validation: Examples, context: Context, *, reads_charts: bool
+) -> Boosted:
+    settings, stays = context.settings, len(np.unique(train.rows.stay))
+    inputs = Inputs()
+    if reads_charts:
+        size = settings.boosted.words
+        size = min(_MOST_WORDS, stays // _STAYS_PER_WORD) if size is None else size
+        inputs = Inputs(
+            summaries=fit_summaries(charts, train),
+            words=choose_words(charts, train, size, context.withheld),
+            withheld=context.withheld,
+        )
+    goals = [_goals(examples, settings.seed) for examples in (train, validation)]
+    parameters = _parameters(settings, len(goals[0][0].stay), stays)
+    sets: list[lightgbm.Dataset] = []
+    for rows, labels, weights in goals:
+        reference = sets[0] if sets else None
+        matrix = inputs.matrix(charts, rows)
+        unbinned = lightgbm.Dataset(matrix, labels[:, 0], reference, weights, params=parameters)
+        sets.append(unbinned.construct())
+
+    boosters = []
+    with progress("Growing trees", unit="trees") as advance:
+        for target in range(train.labels.shape[1]):
+            for dataset, (_, labels, _) in zip(sets, goals, strict=True):
+                dataset.set_label(labels[:, target])
+            stopping = lightgbm.early_stopping(100, verbose=False)
+            callbacks: list[Callable] = [stopping, lambda _: advance(1)]
+            rounds = settings.boosted.rounds
+            boosters.append(
+                lightgbm.train(parameters, sets[0], rounds, sets[1:], callbacks=callbacks)
+            )
+    return Boosted(inputs, boosters)
+
+
+BOOSTED = ModelKind(hourly=True, fit=partial(_fit, reads_charts=True), load=_load)
+CLOCK = ModelKind(hourly=True, fit=partial(_fit, reads_charts=False), load=_load)

@@ -1,0 +1,69 @@
+"""What a model is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from vitalnotes.charts import Charts, Rows
+from vitalnotes.settings import Settings
+from vitalnotes.storage.cache import Cache
+
+# A word or category that fewer training patients share could name one of them, so no model has it.
+FEWEST_PATIENTS = 5
+
+
+class Examples(NamedTuple):
+    """Labelled rows of some charts."""
+
+    rows: Rows
+    patients: np.ndarray  # [rows], a number for each patient
+    labels: np.ndarray  # [rows, targets]
+    gains: np.ndarray | None  # [rows], what an alert adds to the task's utility
+
+    def take(self, index: np.ndarray) -> "Examples":
+        gains = None if self.gains is None else self.gains[index]
+        return Examples(self.rows.take(index), self.patients[index], self.labels[index], gains)
+
+    def patients_of(self, stays: np.ndarray) -> np.ndarray:
+        return self.patients[np.searchsorted(self.rows.stay, stays)]
+
+
+@dataclass(frozen=True)
+class Context:
+    """`withheld` lists the words whose sentences a model may not read."""
+
+    settings: Settings
+    withheld: tuple[str, ...]
+    cache: Cache | None
+
+
+class Model(Protocol):
+    """A fitted model, which owns its filling, scaling and vocabulary."""
+
+    def logits(self, charts: Charts, rows: Rows) -> np.ndarray:
+        """Uncalibrated scores `[rows, targets]`, each from its own stay up to its own hour."""
+
+    def save(self, folder: Path) -> None: ...
+
+    @property
+    def variables(self) -> frozenset[str]:
+        """The variables that it reads, and `notes` if it reads those."""
+
+    @property
+    def method(self) -> dict[str, str]:
+        """What a report should say of how it was fitted."""
+
+
+@dataclass(frozen=True)
+class ModelKind:
+    """`fit` takes training examples and then validation examples.
+
+    An `hourly` model scores all of a stay's hours in one pass, and so can do an hourly task.
+    """
+
+    hourly: bool
+    fit: Callable[[Charts, Examples, Examples, Context], Model]
+    load: Callable[[Path, Context], Model]

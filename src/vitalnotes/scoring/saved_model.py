@@ -1,0 +1,79 @@
+"""A calibrated model, and the folder that holds it."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from vitalnotes.errors import InputError
+from vitalnotes.models import find_model
+from vitalnotes.models.model import Context, Model
+from vitalnotes.scoring.calibration import Calibration
+from vitalnotes.settings import Settings, make_settings
+from vitalnotes.storage.cache import Cache
+from vitalnotes.storage.manifests import read_manifest
+from vitalnotes.tasks import find_task
+from vitalnotes.version import __version__
+
+FOLDER = "model"
+MANIFEST = "model.json"
+RUN_MARKER = f"{FOLDER}/{MANIFEST}"
+FORMAT = 1
+
+_MEND = "Name a folder that `vitalnotes train` wrote, or copy the run again"
+
+
+class _Manifest(BaseModel):
+    format: int
+    version: str
+    settings: Settings
+    calibration: Calibration
+    checksums: dict[str, str]
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """All that scoring needs. `settings` names its model and its hours."""
+
+    settings: Settings
+    model: Model
+    calibration: Calibration
+
+    def save(self, run: Path) -> None:
+        folder = run / FOLDER
+        folder.mkdir()
+        self.model.save(folder)
+        manifest = _Manifest(
+            format=FORMAT,
+            version=__version__,
+            settings=self.settings,
+            calibration=self.calibration,
+            checksums={path.name: _checksum(path) for path in sorted(folder.iterdir())},
+        )
+        (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+
+
+def load_model(
+    run: Path, cache: Cache | None, *, encoder: str | None = None, device: str | None = None
+) -> SavedModel:
+    """Open a run, or its model folder. `encoder` says where the same encoder lies now."""
+    folder = run if (run / MANIFEST).exists() else run / FOLDER
+    manifest = read_manifest(folder / MANIFEST, _Manifest, FORMAT, _MEND)
+    for name, checksum in manifest.checksums.items():
+        if not (folder / name).is_file() or _checksum(folder / name) != checksum:
+            raise InputError(folder / name, "this file is missing or damaged", _MEND)
+    trained = manifest.settings
+    here = {"encoder": encoder or trained.encoder, "device": device or "auto"}
+    settings = make_settings(trained.model_dump() | here)
+    model = find_model(str(settings.model)).load(folder, model_context(settings, cache))
+    return SavedModel(settings, model, manifest.calibration)
+
+
+def model_context(settings: Settings, cache: Cache | None) -> Context:
+    return Context(settings, find_task(settings.task).withheld, cache)
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,147 @@
+"""A cohort narrows step by step, from all stays to labelled samples, and counts each step."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import duckdb
+import numpy as np
+
+from vitalnotes.charts import Rows
+from vitalnotes.errors import InputError
+from vitalnotes.records.database import connect
+from vitalnotes.records.intake import LONGEST_STAY
+from vitalnotes.records.schema import HOUR, Records
+from vitalnotes.settings import Settings
+from vitalnotes.tasks.samples import UNKNOWN, Samples, Step
+
+# Times are in hours here. `reached` is how long the stay lasted, or has lasted so far.
+_STAYS = f"""
+CREATE TABLE kept AS
+SELECT stay, patient_id, admission_id, age, from_ed, transferred, died,
+    coalesce(first_hour, 1) AS first_hour, discharge IS NOT NULL AS ended,
+    coalesce(discharge, least(as_of, left_hospital)) / {HOUR} AS reached,
+    death / {HOUR} AS death, sepsis_onset / {HOUR} AS onset
+FROM stays
+"""
+
+
+class UnsupportedError(InputError):
+    """The data lacks the facts that a task's labels need."""
+
+
+class Cohort:
+    """The table `kept` has a row a stay until `score_at`, and a row a sample after it.
+
+    Conditions are SQL over `kept`, and can also read `codes`, `measurements` and `notes`.
+    """
+
+    def __init__(self, db: duckdb.DuckDBPyConnection, records: Records, settings: Settings):
+        self.db, self.records, self.settings = db, records, settings
+        self.is_paper = settings.protocol == "paper"
+        self.steps: list[Step] = []
+        for name in ("stays", "codes", "measurements", "notes"):
+            db.register(name, getattr(records, name))
+        db.execute(_STAYS)
+        self._count("All ICU stays")
+        self.keep("Admitted by the as-of time", "reached >= 0", quiet=True)
+        self.keep("Not open for over two years", f"reached <= {LONGEST_STAY / HOUR}", quiet=True)
+
+    def keep(self, rule: str, condition: str, *, needs: str = "", quiet: bool = False) -> None:
+        """Apply a rule, or say that it is skipped if the data lacks the column that it `needs`.
+
+        A `quiet` rule is listed only where it removes a stay.
+        """
+        if needs and needs not in self.records.holds:
+            self._count(f"{rule}: skipped, as the data has no {needs}")
+            return
+        self.db.execute(f"DELETE FROM kept WHERE NOT coalesce({condition}, false)")
+        self._count(rule, quiet=quiet)
+
+    def keep_adults(self) -> None:
+        if "adults" not in self.records.holds:
+            self.keep("Adults", "age >= 18", needs="age")
+
+    def keep_alive(self) -> None:
+        """The benchmark also scores stays after a recorded death, and so does `paper`."""
+        if not self.is_paper:
+            self.keep("Alive at the prediction hour", "death IS NULL OR death >= hour")
+
+    def score_at(self, hours: str) -> None:
+        """Give each stay a sample for each hour in a list. An open stay waits for its hour."""
+        self.db.execute(
+            f"CREATE OR REPLACE TABLE kept AS SELECT *, unnest({hours})::INT AS hour FROM kept"
+        )
+        self._count("With an hour to score", quiet=True)
+        self.keep("Ended, or has reached the hour", "ended OR hour <= reached", quiet=True)
+
+    def require(self, held: str, what: str) -> None:
+        if held not in self.records.holds:
+            raise UnsupportedError(
+                self.records.origin,
+                f"the {self.settings.task} task needs {what}, which this data lacks",
+                "Add that to the data, or choose another --task",
+            )
+
+    def _count(self, rule: str, *, quiet: bool = False) -> None:
+        counts = "SELECT count(DISTINCT stay), count(DISTINCT patient_id) FROM kept"
+        [(stays, patients)] = self.db.execute(counts).fetchall()
+        if not quiet or stays != self.steps[-1].stays:
+            self.steps.append(Step(rule, stays, patients))
+
+
+@dataclass(frozen=True)
+class Task:
+    """What to predict, for whom and when.
+
+    `hours` narrows a cohort to the moments to score, and needs no outcome. `labels` leaves out
+    what cannot be labelled, and gives SQL for a sample's list of labels, one for each target.
+    """
+
+    name: str
+    question: str  # may name {hours}
+    hours: Callable[[Cohort], None]
+    labels: Callable[[Cohort], str]
+    # The prediction hour when --hours is not given. A task without this takes no --hours.
+    default_hours: Callable[[Records], int | None] | None = None
+    default_model: str = "boosted"
+    targets: Mapping[str, str] = field(default_factory=dict)  # id to title, if there are several
+    averages: bool = False  # within a bin, instead of keeping the latest value
+    from_benchmark: bool = False  # one of the notes paper's tasks
+    withheld: tuple[str, ...] = ()  # sentences with these words are removed from notes
+    gains: Callable[[Rows, np.ndarray], np.ndarray] | None = None  # the utility of each alert
+    caution: str = ""
+
+    @property
+    def target_ids(self) -> tuple[str, ...]:
+        return tuple(self.targets) or (self.name,)
+
+
+def draw_samples(task: Task, records: Records, settings: Settings, *, labelled: bool) -> Samples:
+    """A task's samples: those that can be `labelled`, or else all, with labels where known."""
+    with connect() as db:
+        cohort = Cohort(db, records, settings)
+        task.hours(cohort)
+        steps = tuple(cohort.steps)
+        db.execute("CREATE TABLE scored AS SELECT stay, hour FROM kept")
+        unknown = f"{[UNKNOWN] * len(task.target_ids)}"
+        try:
+            labels = task.labels(cohort)
+        except UnsupportedError:
+            if labelled:
+                raise
+            labels = unknown
+        table = db.sql(
+            f"""WITH known AS (SELECT stay, hour, ({labels})::TINYINT[] AS labels FROM kept)
+            SELECT stay, hour, coalesce(labels, {unknown}::TINYINT[]) AS labels
+            FROM scored {"" if labelled else "LEFT"} JOIN known USING (stay, hour)
+            ORDER BY stay, hour"""
+        ).to_arrow_table()
+    numbers, place = np.unique(table["stay"].to_numpy(), return_inverse=True)
+    flat = table["labels"].combine_chunks().flatten().to_numpy()
+    return Samples(
+        records.stays.take(numbers),
+        Rows(place.astype(np.int32), table["hour"].to_numpy()),
+        task.target_ids,
+        flat.reshape(-1, len(task.target_ids)),
+        tuple(cohort.steps) if labelled else steps,
+    )

@@ -1,0 +1,39 @@
+"""The user's own labels: one for each stay at a fixed hour, or one for each hour that they list."""
+
+import pyarrow.compute as pc
+
+from vitalnotes.records.schema import Records
+from vitalnotes.tasks.cohort import Cohort, Task
+
+_LABELS = "FROM codes WHERE system::TEXT = 'label' AND codes.stay = kept.stay"
+
+
+def _lists_hours(records: Records) -> bool:
+    return bool(pc.count(records.codes["hour"]).as_py())
+
+
+def _hours(cohort: Cohort) -> None:
+    if cohort.settings.hours:
+        cohort.score_at(f"[{cohort.settings.hours}]")
+    elif _lists_hours(cohort.records):
+        cohort.score_at(f"(SELECT list(DISTINCT hour) {_LABELS} AND hour IS NOT NULL)")
+    else:  # new stays, for a model that was trained on listed hours
+        cohort.score_at("generate_series(first_hour, floor(reached)::INT)")
+    cohort.keep_alive()
+
+
+def _labels(cohort: Cohort) -> str:
+    cohort.require("labels", "a labels table")
+    at_hour = "AND codes.hour = kept.hour" if _lists_hours(cohort.records) else ""
+    label = f"(SELECT max(code::TEXT::INT) {_LABELS} {at_hour})"
+    cohort.keep("With a label", f"{label} IS NOT NULL")
+    return f"[{label}]"
+
+
+CUSTOM = Task(
+    name="custom",
+    question="The outcome in the user's labels table.",
+    hours=_hours,
+    labels=_labels,
+    default_hours=lambda records: None if _lists_hours(records) else 24,
+)
