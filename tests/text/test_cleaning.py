@@ -42,6 +42,7 @@ def test_cleaning_keeps_negations_numbers_and_letters(text, cleaned):
             "alert warm",
         ),
         ("Dr. Lee suspects E. coli sepsis vs. Gout. Warm.", "warm"),
+        ("Still in\nseptic shock on\nLevophed. Warm.", "warm"),
         ("Febrile, ? sepsis. Warm.", "warm"),
         ("Sepsis per [**Dr. Name 3**] today. Warm.", "warm"),
         ("pt alert\nconcern re sepsis\nlungs clear", "pt alert lungs clear"),

@@ -27,7 +27,10 @@ _ITEM = re.compile(
     r"[-*#\u2022]+(?!\d)|\d{1,2}[.)]\s|(?:[A-Z][\w /&()-]{0,40}|[a-z/]{1,12}):(?!\d)"
 )
 _CAPITALISED = re.compile(r"[A-Z][a-z]")
-_DANGLING = re.compile(r"(?:,|\b(?:and|by|for|from|in|is|of|or|the|to|was|with|without))$", re.I)
+_DANGLING = re.compile(
+    r"(?:,|\b(?:an|and|as|at|but|by|for|from|had|has|in|is|of|on|or|the|to|was|with|without))$",
+    re.I,
+)
 
 
 def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
