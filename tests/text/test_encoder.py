@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -124,11 +125,11 @@ def test_a_note_that_spells_a_special_token_is_only_text(folder):
 
 
 def test_the_fingerprint_follows_content_and_not_place(folder):
-    first = load(folder, Cache()).fingerprint
+    first = load(folder, Cache(Path("cache"))).fingerprint
     assert load(shutil.copytree(folder, "copy")).fingerprint == first
-    second = load(write_tiny_encoder(folder, seed=1), Cache()).fingerprint
+    second = load(write_tiny_encoder(folder, seed=1), Cache(Path("cache"))).fingerprint
     change_config(folder, num_attention_heads=2)
-    assert len({first, second, load(folder, Cache()).fingerprint}) == 3
+    assert len({first, second, load(folder, Cache(Path("cache"))).fingerprint}) == 3
 
 
 @pytest.mark.parametrize("file", ["config.json", "vocab.txt", "model.safetensors"])

@@ -14,7 +14,7 @@ NOTES = ["No fever. Lungs clear. Skin warm.", "", "Septic shock. The skin is WAR
 
 
 def load(folder, cached=True):
-    return load_encoder(str(folder), device="cpu", cache=Cache() if cached else None)
+    return load_encoder(str(folder), device="cpu", cache=Cache(Path("cache")) if cached else None)
 
 
 def test_chunks_are_whole_sentences_of_one_note_and_each_is_encoded_once(folder, encoded):
@@ -108,7 +108,7 @@ def test_work_done_before_an_interruption_is_kept(folder, encoded, monkeypatch):
 )
 def test_a_damaged_cache_is_not_believed_and_is_mended(folder, encoded, files, damage):
     expected = chunk_vectors(load(folder), NOTES).table
-    paths = list(Cache().root.glob(files))
+    paths = list(Cache(Path("cache")).root.glob(files))
     assert paths
     for path in paths:
         path.write_bytes(damage(path.read_bytes()))
