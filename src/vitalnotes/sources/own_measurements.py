@@ -89,7 +89,7 @@ class Readings:
                 cause = "earlier rows give this variable in another unit"
                 raise CellError(cause, "Convert it to one unit, or give each unit its own name")
             return 1, 0
-        if rest:  # the unit of 98%, or what makes text of 120/80
+        if plain_unit(rest):  # the unit of 98%, or what makes text of 120/80
             return conversion(variable, rest)
         if (scale := conversion(variable, unit)) is None:
             raise CellError(*_unknown_unit(variable))

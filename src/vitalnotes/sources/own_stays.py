@@ -1,6 +1,7 @@
 """A hospital's table of stays."""
 
 import re
+from collections import Counter
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ from vitalnotes.records.intake import Intake
 from vitalnotes.records.schema import DAY, GROUP_PREFIX
 from vitalnotes.sources.saved_tables import CellError, Rows
 from vitalnotes.sources.typed_times import Calendar
-from vitalnotes.sources.typed_values import NumberColumn, ids, quantities, yes_or_no
+from vitalnotes.sources.typed_values import NumberColumn, ids, plain_words, quantities, yes_or_no
 
 REQUIRED = ("stay_id", "patient_id", "admit_time")
 
@@ -52,11 +53,11 @@ def read_stays(rows: Rows, calendar: Calendar, intake: Intake) -> tuple[pa.Array
     readers = {
         "age": lambda: _ages(rows),
         "sex": lambda: rows.parsed("sex", _sex, pa.string()),
-        "site": lambda: rows.values("site"),
+        "site": lambda: _groups(rows, "site"),
         "from_ed": lambda: rows.parsed("from_ed", yes_or_no, pa.bool_()),
     }
     stays |= {name: read() for name, read in readers.items() if name in has}
-    stays |= {GROUP_PREFIX + name: rows.values(name) for name in has if name not in _KNOWN}
+    stays |= {GROUP_PREFIX + name: _groups(rows, name) for name in has if name not in _KNOWN}
     intake.db.register("raw", pa.table(stays))
     intake.tally.read(rows.table.path.name, len(rows))
     query = _STAYS.format(death="death" if "death" in stays else "NULL")
@@ -71,6 +72,13 @@ def _refuse_repeats(rows: Rows, stay_id: pa.Array) -> None:
         earlier = rows.table.row_name(rows.places[first[row].as_py()])
         cause = f"this stay is listed twice, here and on {earlier}"
         raise rows.error(row, "stay_id", cause, "Keep one row for each stay")
+
+
+def _groups(rows: Rows, column: str) -> pa.Array:
+    """North and NORTH are one group, under its commonest spelling."""
+    uses = Counter(rows.values(column).drop_null().to_pylist())
+    usual = {plain_words(name): name for name in sorted(uses, key=lambda name: (uses[name], name))}
+    return rows.parsed(column, lambda name: usual[plain_words(name)], pa.string())
 
 
 def _sex(typed: str) -> str | None:

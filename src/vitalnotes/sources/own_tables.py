@@ -38,6 +38,9 @@ _TIMES = {
     "notes": ("time", "entered_time"),
 }
 
+# A table in one of these forms is refused, so that it is not silently left out.
+_OTHER_ENDINGS = (".xlsx", ".xls", ".ods", ".txt", ".json", ".jsonl", ".feather", ".zip", ".zst")
+
 # A time in the wrong year or century would otherwise inform hour 1.
 _FACTS = f"""
 SELECT raw.*, true AS revisable,
@@ -47,11 +50,11 @@ FROM raw LEFT JOIN stays USING (stay_id)
 
 
 def _find(folder: Path) -> dict[str, list[Path]]:
-    """The files that are named after each table, whatever their ending."""
+    """The files that are named after each table."""
     found: dict[str, list[Path]] = {}
     for path in sorted(folder.iterdir()):
         name = path.name.partition(".")[0].strip().lower()
-        if name in _REQUIRED and (path.is_file() or path.suffix):
+        if name in _REQUIRED and path.name.strip().lower().endswith((*ENDINGS, *_OTHER_ENDINGS)):
             found.setdefault(name, []).append(path)
     return found
 

@@ -9,9 +9,9 @@ import glob
 import gzip
 import io
 import re
-import shutil
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from contextlib import nullcontext
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -70,15 +70,12 @@ class SavedCsv:
             self.names, self.delimiter, self._head_lines = max(
                 _first_rows(head), key=lambda row: (score(row[0]), -row[2], len(row[0]))
             )
-            body = self._copy.open("wb") if isinstance(self._copy, Path) else self._copy
-            copy = io.TextIOWrapper(body, "utf-8", "surrogateescape", newline="")
-            # A first, empty row keeps DuckDB from taking a cell's line break for the line end.
-            copy.writelines(["\n", *head[self._head_lines :]])
-            shutil.copyfileobj(text, copy)
-            copy.write(f'\n"{_LAST_CELL}"\n')
-            copy.detach()
-        if isinstance(self._copy, Path):
-            body.close()
+            target = self._copy
+            with target.open("wb") if isinstance(target, Path) else nullcontext(target) as copy:
+                # A first, empty row keeps DuckDB from taking a cell's line break for the line end.
+                rows = ["\n", *head[self._head_lines :]], iter(lambda: text.read(2**20), "")
+                for block in chain(*rows, [f'\n"{_LAST_CELL}"\n']):
+                    copy.write(block.encode("utf-8", "surrogateescape"))
 
     def batches(self, columns: Sequence[int], size: int) -> Iterator[tuple[list, pa.Array]]:
         """Some columns of each batch of rows, and whether each row counts."""

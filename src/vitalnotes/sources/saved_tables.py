@@ -70,6 +70,8 @@ class _SavedParquet:
 
 def _as_text(column: pa.Array) -> pa.Array:
     kind = column.type
+    if pa.types.is_decimal(kind) and kind.scale:
+        return _as_text(column.cast(pa.float64()))
     if pa.types.is_timestamp(kind):
         seconds = pc.ceil_temporal(column.cast(pa.timestamp(kind.unit)), unit="second")
         column = seconds.cast(pa.timestamp("s", kind.tz))

@@ -19,7 +19,8 @@ from vitalnotes.sources.saved_tables import CellError, Rows, SavedTable
 _ISO = r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d(:\d\d)?$"
 _COMPACT = r"^(\d{8})[T ]?(\d\d)(\d\d)(\d\d)?"
 _PARTS = (
-    r"(?is)^(?P<day>.*?)(?:[T\pZ\s,:]+(?P<clock>\d\d?[:.]\d\d(?::\d\d|:)?)(?:[.,](?P<part>\d+))?"
+    r"(?is)^(?P<day>.*?)(?:[T\pZ\s,:]+"
+    r"(?P<clock>\d\d?(?::\d\d(?::\d\d|:)?|\.\d\d(?:\.\d\d)?))(?:[.,](?P<part>\d+))?"
     r"[\pZ\s]*(?P<half>[ap]\.?m\.?)?[\pZ\s]*(?P<zone>[-+a-z].*)?)?$"
 )
 _YEAR_LAST = r"^(?P<first>\d\d?)(?P<mark>[-./ ]) ?(?P<second>\d\d?)[-./ ] ?(?P<year>\d{4}|\d\d)$"
