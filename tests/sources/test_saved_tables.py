@@ -84,6 +84,11 @@ def test_a_late_first_quote_is_read_and_a_fault_in_a_late_batch_has_its_line(mon
         read(text + "3\n")
 
 
+def test_an_open_quote_far_from_the_end_has_its_line():
+    with pytest.raises(InputError, match="line 3: a quote is not closed"):
+        read('patient_id,split\n1,a\n"2,a\n' + f"3,{'b' * 1000}\n" * 10_000)
+
+
 def test_a_path_is_never_a_pattern():
     for name, patient in (("é's [a]=1", "1"), ("é's a=1", "2")):
         Path(name).mkdir()

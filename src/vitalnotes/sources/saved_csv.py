@@ -36,11 +36,10 @@ _RAGGED = (
     "the row has more or fewer cells than the header",
     "Give it one cell for each column, and put quotes around a cell that holds the delimiter",
 )
-_FAULTS = {
-    "Invalid unicode": _NOT_UTF8,
-    "Expected Number of Columns": _RAGGED,
-    "": ("a quote is not closed, or the row is too long", 'Write a quote inside a cell as ""'),
-}
+_OPEN_QUOTE = (
+    "a quote is not closed, or the row is over 8 MB",
+    'Close the quote, and write one inside a cell as ""',
+)
 
 
 def trimmed(cells: pa.Array) -> pa.Array:
@@ -95,16 +94,22 @@ class SavedCsv:
             counts = pc.not_equal(batch[0], _LAST_CELL) if width == 1 else filled
             yield [cells[column] for column in columns], counts
 
-    def lines(self, blank_too: bool = False) -> Iterator[int]:
+    def lines(self) -> Iterator[int]:
         """The line on which each row of the batches starts. DuckDB counts rows, not lines."""
-        csv.field_size_limit(max(csv.field_size_limit(), 2 * _ROW_BYTES))
-        with io.TextIOWrapper(self._reopened(), "utf-8", "replace") as text:
-            reader = csv.reader(text, delimiter=self.delimiter, skipinitialspace=True)
-            done = 0
-            for cells in reader:
-                if cells or blank_too:
-                    yield self._head_lines + done
-                done = reader.line_num
+        return (line for line, _ in self._numbered(strict=False))
+
+    def _numbered(self, strict: bool) -> Iterator[tuple[int, list[str]]]:
+        csv.field_size_limit(max(csv.field_size_limit(), _ROW_BYTES))
+        with io.TextIOWrapper(self._reopened(), "utf-8", "surrogateescape") as text:
+            rows = csv.reader(text, delimiter=self.delimiter, skipinitialspace=True, strict=strict)
+            line = self._head_lines
+            try:
+                for cells in rows:
+                    if cells:
+                        yield line, cells
+                    line = self._head_lines + rows.line_num
+            except csv.Error:
+                raise InputError(f"{self._path}, line {line}", *_OPEN_QUOTE) from None
 
     def _reopened(self) -> IO[bytes]:
         copy = self._copy
@@ -114,6 +119,7 @@ class SavedCsv:
         """Rows with a spare cell at the end. A cell is null only if its row stops before it."""
         copy = self._copy
         with connect() as db:
+            db.execute("SET memory_limit = '600MB'")  # or DuckDB keeps all that it has read
             try:
                 yield from db.read_csv(
                     glob.escape(str(copy.absolute()))
@@ -131,15 +137,19 @@ class SavedCsv:
                     null_padding=True,
                     parallel=False,
                     max_line_size=_ROW_BYTES,
+                    buffer_size=4 * _ROW_BYTES,
                 ).to_arrow_reader(size)
-            except (duckdb.Error, OSError, UnicodeDecodeError) as error:
-                raise self._fault(str(error)) from None
+            except (duckdb.Error, OSError, UnicodeDecodeError):
+                raise self._fault() from None
 
-    def _fault(self, message: str) -> InputError:
-        row = re.search(r"CSV Error on Line: (\d+)", message)
-        line = row and next(islice(self.lines(blank_too=True), int(row[1]) - 1, None), None)
-        fault = next(fault for sign, fault in _FAULTS.items() if sign in message)
-        return InputError(f"{self._path}, line {line}" if line else self._path, *fault)
+    def _fault(self) -> InputError:
+        """Find the row at which DuckDB stopped."""
+        for line, cells in self._numbered(strict=True):
+            if re.search("[\udc80-\udcff]", "".join(cells)):
+                return InputError(f"{self._path}, line {line}", *_NOT_UTF8)
+            if len(cells) > len(self.names) + 1:
+                return InputError(f"{self._path}, line {line}", *_RAGGED)
+        return InputError(self._path, "it could not be parsed", "Save it again, or as Parquet")
 
 
 def _first_rows(head: list[str]) -> Iterator[tuple[list[str], str, int]]:

@@ -40,7 +40,7 @@ _NO_VALUE = pa.array(
 )
 
 _BATCH_ROWS = 250_000
-_BATCH_NOTES = 10_000
+_BATCH_NOTES = 2048
 
 
 class CellError(Exception):
