@@ -15,9 +15,10 @@ import numpy as np
 import pyarrow.csv
 import torch
 
+from vitalnotes.settings import DEFAULT_ENCODER
 from vitalnotes.storage.cache import Cache
 from vitalnotes.text.chunks import even_chunks
-from vitalnotes.text.encoder import DEFAULT_ENCODER, load_encoder
+from vitalnotes.text.encoder import load_encoder
 from vitalnotes.text.precision import fidelity
 from vitalnotes.text.vectors import CHUNK_TOKENS, note_vectors
 

@@ -25,7 +25,7 @@ class NetworkSettings(_Checked):
     interpolation: int = Field(default=4, gt=0, le=512)  # I
     activation: Literal["relu", "selu", "gelu"] = "relu"
     dropout: float = Field(default=0.2, ge=0, lt=1)
-    chunk_tokens: int = Field(default=48, ge=8, le=510)
+    chunk_tokens: int | None = Field(default=None, ge=8, le=510)  # by default, one sentence
     learning_rate: float = Field(default=1e-3, gt=0)
     weight_decay: float = Field(default=0.05, ge=0)
     batch_size: int | None = Field(default=None, gt=0)  # by default it grows with the data

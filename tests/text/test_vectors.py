@@ -97,9 +97,9 @@ def test_work_done_before_an_interruption_is_kept(folder, encoded, monkeypatch):
     monkeypatch.setattr(vectors, "_SLICE_CHARACTERS", 1)
     with pytest.raises(KeyboardInterrupt):
         chunk_vectors(load(folder), Interrupted(NOTES))
-    assert len(encoded) == 1
-    chunk_vectors(load(folder), NOTES)
     assert len(encoded) == 3
+    chunk_vectors(load(folder), NOTES)
+    assert len(encoded) == 5
 
 
 @pytest.mark.parametrize("files", ["vectors/*/vectors", "vectors/*/index", "encoders/*"])

@@ -1,8 +1,9 @@
-"""The command line: a thin skin over the Python API."""
+"""The command line: a thin skin. Each command passes its parameters, by name, to the API."""
 
 import sys
 
-from vitalnotes.cli.commands import app
+from vitalnotes.cli import data, runs  # noqa: F401  (each adds its commands)
+from vitalnotes.cli.app import app
 from vitalnotes.errors import InputError
 
 

@@ -5,6 +5,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from vitalnotes.api.options import DEFAULT_CACHE
+
+CACHE = Path(DEFAULT_CACHE)
+
+Run = Annotated[Path, Argument(metavar="RUN", help="A folder that train wrote.")]
 Data = Annotated[Path, Argument(metavar="DATA", help="A folder of raw files, or a store.")]
 Table = Annotated[Path, Option("--out", help="The file to write: .csv or .parquet.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result.")]

@@ -33,7 +33,11 @@ class ChunkBags:
 
 
 def chunk_bags(
-    charts: Charts, rows: Rows, encoder: Encoder, withheld: tuple[str, ...], chunk_tokens: int
+    charts: Charts,
+    rows: Rows,
+    encoder: Encoder,
+    withheld: tuple[str, ...],
+    chunk_tokens: int | None,
 ) -> ChunkBags:
     """Encode the notes that are available by a row's hour, and no others."""
     last_hours = rows.last_hours(len(charts.stay_ids))

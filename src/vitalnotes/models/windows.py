@@ -33,8 +33,9 @@ class Windows:
 class Scaling(BaseModel, frozen=True):
     """Each column's median and spread in the training patients.
 
-    Normally an hour's inputs are the scaled values, and marks for which were measured in it.
-    `as_benchmark` they are the notes paper's 42 columns: scores by level, and no marks.
+    Normally an hour's inputs are the scaled values, their sizes (too high and too low are both ill
+    signs), and marks for which were measured in that hour and at all. `as_benchmark` they
+    are the notes paper's 42 columns: scores by level, and no marks.
     """
 
     columns: tuple[Series, ...]
@@ -75,7 +76,7 @@ class Scaling(BaseModel, frozen=True):
         # Labs have long tails, which the inverse hyperbolic sine draws in.
         scaled = np.nan_to_num(np.arcsinh((filled - self.centres) / self.spreads))
         if not self.as_benchmark:
-            return np.hstack([scaled, ~np.isnan(binned), ~np.isnan(filled)])
+            return np.hstack([scaled, np.abs(scaled), ~np.isnan(binned), ~np.isnan(filled)])
         parts = []
         for index, (name, _) in enumerate(self.columns):
             levels = np.arange(VARIABLES[name].valid_low, VARIABLES[name].valid_high + 1)

@@ -16,9 +16,9 @@ class Chunk(NamedTuple):
 
 
 def sentence_chunks(
-    encoder: Encoder, texts: Sequence[str], withheld: tuple[str, ...], limit: int
+    encoder: Encoder, texts: Sequence[str], withheld: tuple[str, ...], limit: int, *, packed: bool
 ) -> list[list[Chunk]]:
-    """For each note, its cleaned sentences, as many to a chunk as fit in `limit` word pieces.
+    """For each note, its cleaned sentences: a chunk each, or `packed` as many as fit in `limit`.
 
     Each part of a longer sentence has the offsets of the whole sentence.
     """
@@ -31,7 +31,7 @@ def sentence_chunks(
         chunks: list[Chunk] = []
         for start, end, text in note:
             for run in _runs(pieces[text], limit):
-                if chunks and len(chunks[-1].pieces) + len(run) <= limit:
+                if packed and chunks and len(chunks[-1].pieces) + len(run) <= limit:
                     chunks[-1] = Chunk(chunks[-1].start, end, chunks[-1].pieces + run)
                 else:
                     chunks.append(Chunk(start, end, run))

@@ -18,7 +18,6 @@ from vitalnotes.text import checkpoint
 if TYPE_CHECKING:
     from vitalnotes.text.precision import Engine
 
-DEFAULT_ENCODER = "emilyalsentzer/Bio_ClinicalBERT"
 
 # Its word pieces differ between tokenizers that treat case, accents or scripts differently.
 _TOKENIZER_PROBE = "The Patient's BP: 98.6\u00b0, caf\u00e9 \u00c9 \u4e2d\u6587\tNo\nFEVER"

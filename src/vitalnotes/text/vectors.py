@@ -42,14 +42,18 @@ def chunk_vectors(
     texts: Sequence[str],
     *,
     withheld: tuple[str, ...] = (),
-    chunk_tokens: int = CHUNK_TOKENS,
+    chunk_tokens: int | None = None,
 ) -> ChunkVectors:
-    """Clean each note and read it whole, in chunks of whole sentences. An empty note has none."""
-    _check_length(encoder, chunk_tokens)
+    """Clean each note and read it whole. An empty note has no chunk.
+
+    A chunk is one sentence, or with `chunk_tokens` as many whole sentences as fit in that length.
+    """
+    limit = CHUNK_TOKENS if chunk_tokens is None else chunk_tokens
+    _check_length(encoder, limit)
     places, rows = array("q"), array("q")
     with _new_table(encoder) as table:
         for first, some in _slices(texts):
-            notes = sentence_chunks(encoder, some, withheld, chunk_tokens)
+            notes = sentence_chunks(encoder, some, withheld, limit, packed=bool(chunk_tokens))
             for number, chunks in enumerate(notes, first):
                 for chunk in chunks:
                     places.extend((number, chunk.start, chunk.end))

@@ -1,0 +1,83 @@
+"""Commands that get data and look at it."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from vitalnotes.api import data as data_api
+from vitalnotes.cli import options as o
+from vitalnotes.cli.app import app
+from vitalnotes.cli.printing import summary_lines
+
+
+@app.command()
+def simulate(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    stays: Annotated[int, Option(help="How many ICU stays.")],
+    format: Annotated[str, Option(help="mimic3, mimic4, eicu or tables.")] = "mimic3",
+    seed: int = 0,
+) -> None:
+    """Write a simulated hospital's raw files."""
+    data_api.simulate(**locals())
+    echo(f"Wrote {stays:,} simulated stays to {folder}.")
+
+
+@app.command()
+def download(
+    name: Annotated[
+        str,
+        Argument(help="mimic3-demo, mimic4-demo, eicu-demo, physionet2012 or physionet2019."),
+    ],
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    mirror: Annotated[str | None, Option(help="The address of a copy of its files.")] = None,
+) -> None:
+    """Get an open data set from PhysioNet."""
+    echo(f"The data is in {data_api.download(**locals())}.")
+
+
+@app.command()
+def ingest(
+    data: Annotated[Path, Argument(metavar="DATA", help="A folder of raw files.")],
+    out: Annotated[Path, Option(help="The store to write.")],
+    overwrite: o.Overwrite = False,
+) -> None:
+    """Turn raw files into a store, and account for every row."""
+    echo("\n".join(summary_lines(data_api.ingest(**locals()))))
+
+
+def _table_command(name: str, about: str) -> None:
+    @app.command(name, help=about)
+    def command(
+        data: o.Data,
+        out: o.Table,
+        task: o.Task = None,
+        hours: o.Hours = None,
+        protocol: o.Protocol = None,
+        variables: o.Variables = None,
+        lab_delay: o.LabDelay = None,
+        radiology_delay: o.RadiologyDelay = None,
+        approximate_icd10: o.ApproximateIcd10 = None,
+        as_of: o.AsOf = None,
+        config: o.Config = None,
+        cache: o.CacheFolder = o.CACHE,
+    ) -> None:
+        options = {key: value for key, value in locals().items() if key != "name"}
+        echo(f"Wrote {len(getattr(data_api, name)(**options)):,} rows to {out}.")
+
+
+_table_command("cohort", "Write a task's samples and labels, with the count after each rule.")
+_table_command("features", "Write the observed hourly values, before filling and scaling.")
+
+
+@app.command()
+def embed(
+    data: o.Data,
+    out: Annotated[Path | None, Option(help="A .npy file, with a vector for each row.")] = None,
+    encoder: o.Encoder = None,
+    device: o.Device = None,
+    config: o.Config = None,
+    cache: o.CacheFolder = o.CACHE,
+) -> None:
+    """Encode the notes into the cache."""
+    data_api.embed(**locals())
