@@ -23,8 +23,9 @@ class Grid:
 
     stays: np.ndarray
     binned: np.ndarray  # the value that became available in this bin
+    binned_at: np.ndarray  # when that was observed, in seconds, or NEVER
     carried: np.ndarray  # the latest observed value so far; for a level, 1 while it is the latest
-    observed: np.ndarray  # when that value was observed, in seconds, or NEVER
+    observed: np.ndarray  # when that was observed
 
 
 def grids(charts: Charts, last_hours: np.ndarray, columns: Sequence[Series]) -> Iterator[Grid]:
@@ -69,4 +70,4 @@ def _grid(
         levels = [i for i, c in enumerate(columns) if c.level and c.variable == variable]
         latest = observed[..., levels].max(axis=2, keepdims=True)
         carried[..., levels] = np.where(latest == NEVER, np.nan, observed[..., levels] == latest)
-    return Grid(stays, binned, carried, observed)
+    return Grid(stays, binned, times, carried, observed)

@@ -26,7 +26,7 @@ class NetworkSettings(_Checked):
     activation: Literal["relu", "selu", "gelu"] = "relu"
     dropout: float = Field(default=0.2, ge=0, lt=1)
     chunk_tokens: int | None = Field(default=None, ge=8, le=510)  # by default, one sentence
-    learning_rate: float = Field(default=1e-3, gt=0)
+    learning_rate: float = Field(default=5e-4, gt=0)
     weight_decay: float = Field(default=0.05, ge=0)
     batch_size: int | None = Field(default=None, gt=0)  # by default it grows with the data
     epochs: int = Field(default=40, gt=0)
@@ -72,8 +72,9 @@ def read_config(path: Path) -> dict[str, Any]:
         raise InputError(path, f"it is not TOML in UTF-8 ({error})", "Mend that place") from None
 
 
-def write_config(path: Path, settings: Settings, data: Path) -> None:
-    content = {"data": str(data.resolve()), **settings.model_dump(exclude_none=True)}
+def write_config(path: Path, settings: Settings, data: Path | None) -> None:
+    content = {"data": str(data.resolve())} if data else {}
+    content |= settings.model_dump(exclude_none=True)
     path.write_text(tomli_w.dumps(content), encoding="utf-8")
 
 

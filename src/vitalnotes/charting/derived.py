@@ -24,10 +24,14 @@ def with_derived(charts: Charts, stays: pa.Table, last_hours: np.ndarray) -> Cha
     columns = [Series(name) for name in (*GCS_PARTS, "gcs_total")]
     if set(columns[:3]) <= set(series):
         for grid in grids(charts, last_hours, columns):
-            total, arrived = grid.carried[..., :3].sum(axis=2), ~np.isnan(grid.binned)
+            arrived = ~np.isnan(grid.binned)
+            total = np.where(arrived, grid.binned, grid.carried)[..., :3].sum(axis=2)
             known = arrived[..., :3].any(axis=2) & ~arrived[..., 3] & ~np.isnan(total)
             stay, hour = np.nonzero(known)
-            observed = grid.observed[stay, hour, :3].max(axis=1)
+            # A total with an outdated part is as old as that part, so it is not carried forward.
+            own, latest = grid.binned_at[stay, hour, :3], grid.observed[stay, hour, :3]
+            outdated = arrived[stay, hour, :3] & (own < latest)
+            observed = np.where(outdated, own, latest.max(axis=1, keepdims=True)).min(axis=1)
             parts.append(_cells(grid.stays[stay], hour + 1, gcs_total, total[known], observed))
     return replace(charts, series=series, cells=join_cells(parts))
 

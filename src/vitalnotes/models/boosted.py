@@ -120,7 +120,7 @@ def _goals(examples: Examples, seed: int) -> tuple[Rows, np.ndarray, np.ndarray]
     share = min(1, _MOST_NEGATIVE_ROWS / max(1, negative.sum()))
     kept = ~negative | (np.random.default_rng(seed).random(len(labels)) < share)
     weights = np.where(negative, weights / share, weights)
-    return examples.rows.take(kept), labels[kept].astype(np.float32), weights[kept]
+    return examples.rows.take(kept), labels[kept].astype(np.int8), weights[kept]
 
 
 def _fit(

@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+
+from tests.hospitals import at, labels, own, stay
+from vitalnotes.charts import Rows
+from vitalnotes.tasks import find_task
+
+
+def test_sepsis_onset_is_positive_from_six_hours_before():
+    data = own([stay(hours=5.5, sepsis_time=at(9.5)), stay("2", hours=2, sepsis_time="")])
+    found = labels(data, "sepsis-onset")
+    assert list(found.values()) == [0, 0, 0, 1, 1, 0, 0]
+    assert [hour for _, hour in found] == [1, 2, 3, 4, 5, 1, 2]
+
+
+def test_gains_follow_the_challenges_scorer():
+    rows = Rows(np.repeat([0, 1], 24), np.tile(np.arange(1, 25), 2))
+    gains = find_task("sepsis-onset").gains(rows, np.array([0] * 14 + [1] * 10 + [0] * 24)[:, None])
+    never = -10
+    assert gains[:24].sum() + never == pytest.approx(7.1)
+    assert gains[8:24].sum() + never == pytest.approx(7.5)
+    assert gains[24:].sum() == pytest.approx(-1.2)
+
+
+def test_custom_labels_stand_at_the_chosen_hour_and_unlabelled_stays_are_left_out():
+    data = own([stay(), stay("2")], labels=[{"stay_id": "1", "label": 1}])
+    assert labels(data, "custom") == {("1", 24): 1}
+    assert labels(data, "custom", hours=6) == {("1", 6): 1}
+
+
+def test_custom_labels_may_list_their_own_hours():
+    listed = [{"stay_id": "1", "label": label, "hour": hour} for label, hour in ((0, 3), (1, 9))]
+    data = own([stay(), stay("2")], labels=listed)
+    assert labels(data, "custom") == {("1", 3): 0, ("1", 9): 1}
+    assert labels(data, "custom", hours=9) == {("1", 9): 1}
