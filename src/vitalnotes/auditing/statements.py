@@ -17,7 +17,7 @@ _LISTED = r"(?P<list>(?:discharge|final)\s+diagnos[ie]s)"
 
 # What a custom label means is unknown, so that task is searched for every kind.
 _KINDS = {
-    "death or comfort care": (_DEATH, None),
+    "death, comfort care": (_DEATH, None),
     "sepsis": (_SEPSIS, ("sepsis", "sepsis-onset", "phenotyping", "custom")),
     "final diagnoses": (_LISTED, ("sepsis", "sepsis-onset", "phenotyping", "custom")),
 }
