@@ -8,7 +8,7 @@ from vitalnotes.auditing.sampling import at_most
 from vitalnotes.auditing.statements import outcome_words, without_statements
 from vitalnotes.auditing.verdicts import Verdict, judged, not_applicable
 from vitalnotes.charts import Charts
-from vitalnotes.evaluation.resampling import FEWEST_RESAMPLES, interval, patient_weights
+from vitalnotes.evaluation.resampling import interval, patient_weights
 from vitalnotes.evaluation.weighted import ranking_metrics, ratio
 from vitalnotes.scoring.saved_model import SavedModel
 from vitalnotes.tasks.samples import Samples
@@ -49,7 +49,7 @@ def check_outcome_sentences(
     ids = samples.stays["patient_id"].to_numpy()[stays]
     patients = np.unique(ids, return_inverse=True)[1][np.searchsorted(stays, rows.stay)]
     whole, without = (_aurocs(patients, labels, scores, seed) for scores in (before, after))
-    worth = interval(whole - without)
+    worth = interval(whole[0] - without[0], (whole - without)[1:])
     value, low, high = worth["value"], worth["low"], worth["high"]
     if value is None or low is None:
         return not_applicable(CHECK, f"{seen} The stays have one class, so there is no AUROC.")
@@ -71,6 +71,6 @@ def _aurocs(patients: np.ndarray, labels: np.ndarray, scores: np.ndarray, seed: 
     """The mean over targets: as tested, then in each of the resamples that the seed fixes."""
     count = patients.max() + 1
     targets = [ranking_metrics(patients, *pair) for pair in zip(labels.T, scores.T, strict=True)]
-    batches = [np.ones((count, 1)), *patient_weights(count, labels.size, seed, FEWEST_RESAMPLES)]
+    batches = [np.ones((count, 1)), *patient_weights(count, labels.size, seed)]
     aurocs = np.hstack([[under(weights)["auroc"] for under in targets] for weights in batches])
     return ratio(np.nansum(aurocs, axis=0), np.sum(~np.isnan(aurocs), axis=0))
