@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import norm, rankdata
+from scipy.stats import beta, norm, rankdata
 
+from vitalnotes.auditing.clues import Clue, clues_of
 from vitalnotes.auditing.sampling import both_classes, ever_positive, one_of_each
 from vitalnotes.auditing.verdicts import Verdict, judged, not_applicable
-from vitalnotes.charts import Charts, Rows, entries_of
+from vitalnotes.charts import Charts
 from vitalnotes.models.model import FEWEST_PATIENTS
 from vitalnotes.settings import Settings
 from vitalnotes.tasks.samples import Samples
@@ -19,15 +20,10 @@ CHECK = "one_variable"
 _VALUE_LIMIT, _CHARTING_LIMIT = 0.90, 0.80
 _DEFINING_VALUE_LIMIT = 0.98  # some phenotypes are defined by one lab, as renal failure is
 _ABOVE_THE_CLOCK = 0.05
+_MARKED_SHARE, _MARKER_RATIO = 0.2, 10
 _FALSE_ALARMS = 0.05  # shared among all the clues and targets
 _MOST_SHOWN = 5
 _AUROCS = np.linspace(0, 1, 1001)
-
-
-class _Clue(NamedTuple):
-    name: str
-    is_value: bool
-    scores: np.ndarray  # [rows], NaN where there is no value
 
 
 class _Strength(NamedTuple):
@@ -55,8 +51,9 @@ def check_one_variable(
     chosen = np.sort(chosen[one_of_each(classes, random)])
     rows, labels = samples.rows.take(chosen), samples.labels[chosen].astype(bool)
 
-    clues = list(_clues(charts, rows))
-    z = norm.isf(_FALSE_ALARMS / 2 / (len(clues) * labels.shape[1]))
+    clues = list(clues_of(charts, rows))
+    tail = _FALSE_ALARMS / 2 / (len(clues) * labels.shape[1])
+    z = norm.isf(tail)
     value_limit = _DEFINING_VALUE_LIMIT if labels.shape[1] > 1 else _VALUE_LIMIT
     # Data piles up with the hours, and the hours in the ICU are an honest predictor.
     clock = _aurocs(rows.hour, labels, z)[0]
@@ -75,55 +72,32 @@ def check_one_variable(
 
     strengths.sort(key=lambda one: one.limit - one.low)
     tried = f"{len(strengths):,} clues were tried alone on {len(np.unique(rows.stay)):,} stays."
-    if over := [one for one in strengths if one.low > one.limit]:
-        shown = "; ".join(map(str, over[:_MOST_SHOWN]))
+    over = [str(one) for one in strengths if one.low > one.limit]
+    if over := over or list(_markers(clues, labels, tail)):
+        shown = "; ".join(over[:_MOST_SHOWN])
         advice = "Leave out what records the outcome, or the response to it, and train again."
-        return judged(CHECK, tried, f"{len(over):,} predict too well: {shown}.", advice, found=True)
+        return judged(CHECK, tried, f"Too strong ({len(over):,}): {shown}.", advice, found=True)
     strongest = {one.is_value: str(one) for one in reversed(strengths)}
     return judged(CHECK, tried, f"The strongest: {'; '.join(strongest.values())}.", found=False)
 
 
-def _clues(charts: Charts, rows: Rows) -> Iterator[_Clue]:
-    """What each row's chart holds by its hour. A category is patient text, so it is not named."""
-    size = len(rows.stay)
-    places, row = entries_of(charts.cells.stay, rows.stay)
-    in_time = charts.cells.hour[places] <= rows.hour[row]
-    cells, row = charts.cells.take(places[in_time]), row[in_time]
-    yield _Clue("the number of values", False, np.bincount(row, minlength=size))
-    newest = np.zeros(size, np.int32)
-    np.maximum.at(newest, row, cells.hour)
-    yield _Clue("the hours since the last value", False, rows.hour - newest)
+def _markers(clues: list[Clue], labels: np.ndarray, tail: float) -> Iterator[str]:
+    """What is charted in one class and almost never in the other, as an order for comfort care is.
 
-    order = np.argsort(cells.series, kind="stable")
-    series, starts = np.unique(cells.series[order], return_index=True)
-    counts: dict[str, np.ndarray] = {}
-    for number, own in zip(series, np.split(order, starts)[1:], strict=True):
-        variable, level = charts.series[number]
-        count = np.bincount(row[own], minlength=size)
-        counts[variable] = counts.get(variable, 0) + count
-        if np.count_nonzero(count) < FEWEST_PATIENTS:
-            continue
-        if level:
-            yield _Clue(f"one category of {variable}", False, count)
-            continue
-        own = own[np.lexsort((cells.observed[own], row[own]))]
-        last = own[np.diff(row[own], append=-1) != 0]
-        latest = np.full(size, np.nan)
-        latest[row[last]] = cells.value[last]
-        if len(np.unique(cells.value[own])) == 2:  # a flag is charting, with 0 for not given
-            given = np.bincount(row[own], cells.value[own] == cells.value[own].max(), size)
-            yield _Clue(f"the flag {variable}", False, given)
-        yield _Clue(f"the value of {variable}", True, latest)
-    for variable, count in counts.items():
-        yield _Clue(f"how often {variable} is charted", False, count)
-
-    places, row = entries_of(charts.notes.stay, rows.stay)
-    in_time = charts.notes.hour[places] <= rows.hour[row]
-    notes, row = charts.notes.take(places[in_time]), row[in_time]
-    if len(row):
-        yield _Clue("the number of notes", False, np.bincount(row, minlength=size))
-        letters = np.bincount(row, [len(text) for text in notes.text], size)
-        yield _Clue("the length of the notes", False, letters)
+    Its AUROC is modest if only some of that class have it. The bounds are Clopper and Pearson's.
+    """
+    for name, _, counts in (clue for clue in clues if not clue.is_value):
+        for mine, kind in ((labels, "positive"), (~labels, "negative")):
+            (have, size), (others, rest) = (
+                (side[counts > 0].sum(axis=0), side.sum(axis=0)) for side in (mine, ~mine)
+            )
+            least = beta.ppf(tail, have, size - have + 1)
+            most = beta.isf(tail, others + 1, rest - others)
+            for t in np.flatnonzero((least > _MARKED_SHARE) & (least > _MARKER_RATIO * most))[:1]:
+                yield (
+                    f"{name}, above zero in {have[t] / size[t]:.0%} of {kind} samples and "
+                    f"{others[t] / rest[t]:.1%} of the others"
+                )
 
 
 def _aurocs(
