@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
@@ -27,7 +28,7 @@ def progress(
     """
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
     done, logged_at = 0, time.monotonic()
-    live = console.is_terminal or console.is_jupyter
+    live = console.is_terminal or (console.is_jupyter and find_spec("ipywidgets"))
     with Progress(*columns, console=console, transient=True, disable=not live) as bar:
         task = bar.add_task(work, total=total)
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from vitalnotes.api.options import DEFAULT_CACHE, CohortOptions, Place
+from vitalnotes.api.options import DEFAULT_CACHE, CohortOptions, Data, Frame, Place
 
 if TYPE_CHECKING:
     import numpy as np
-    import pyarrow as pa
 
     from vitalnotes.records.summary import Summary
 
@@ -30,29 +30,33 @@ def download(name: str, folder: Place, *, mirror: str | None = None) -> Path:
     return download(name, Path(folder), mirror=mirror or PHYSIONET)
 
 
-def ingest(data: Place, *, out: Place, overwrite: bool = False) -> Summary:
-    """Turn a folder of raw files into a store, and account for every row."""
+def ingest(data: Data, *, out: Place, overwrite: bool = False) -> Summary:
+    """Turn a folder of raw files, or frames, into a store, and account for every row."""
     from vitalnotes.records.store import MANIFEST, store_manifest
     from vitalnotes.sources import recognise, store_writer
+    from vitalnotes.sources.frames import frames_writer
     from vitalnotes.storage.atomic import atomic_folder
 
-    source, _ = recognise(Path(data))
+    if isinstance(data, Mapping):
+        write = frames_writer(data)
+    else:
+        write = store_writer(Path(data), recognise(Path(data))[0])
     with atomic_folder(Path(out), marker=MANIFEST, overwrite=overwrite) as folder:
-        store_writer(Path(data), source)(folder)
+        write(folder)
     return store_manifest(Path(out)).summary
 
 
 def cohort(
-    data: Place,
+    data: Data,
     *,
     out: Place | None = None,
     as_of: str | datetime | None = None,
     config: Place | None = None,
     cache: Place = DEFAULT_CACHE,
     **options: Unpack[CohortOptions],
-) -> pa.Table:
+) -> Frame:
     """A task's labelled samples: `patient_id, stay_id, hour, target, label`."""
-    from vitalnotes.api.preparing import check_output, checked_settings, prepare
+    from vitalnotes.api.preparing import check_output, checked_settings, like_data, prepare
     from vitalnotes.records.export import TABLE_SUFFIXES, write_table
 
     settings = checked_settings(options, config)
@@ -60,20 +64,20 @@ def cohort(
     table = prepare(data, settings, cache, as_of, labelled=True).samples.table()
     if out:
         write_table(table, Path(out))
-    return table
+    return like_data(table, data)
 
 
 def features(
-    data: Place,
+    data: Data,
     *,
     out: Place | None = None,
     as_of: str | datetime | None = None,
     config: Place | None = None,
     cache: Place = DEFAULT_CACHE,
     **options: Unpack[CohortOptions],
-) -> pa.Table:
+) -> Frame:
     """The observed hourly values of every stay that a task scores, labelled or not."""
-    from vitalnotes.api.preparing import check_output, checked_settings, prepare
+    from vitalnotes.api.preparing import check_output, checked_settings, like_data, prepare
     from vitalnotes.charting.reading import read_charts
     from vitalnotes.charting.table import features_table
     from vitalnotes.records.export import TABLE_SUFFIXES, write_table
@@ -83,11 +87,11 @@ def features(
     table = features_table(read_charts(*prepare(data, settings, cache, as_of, labelled=False)))
     if out:
         write_table(table, Path(out))
-    return table
+    return like_data(table, data)
 
 
 def embed(
-    data: Place,
+    data: Data,
     *,
     out: Place | None = None,
     encoder: str | None = None,
@@ -107,4 +111,4 @@ def embed(
     options = {"encoder": encoder, "device": device, "task": None if config else "sepsis"}
     settings = make_settings(options, Path(config) if config else None)
     check_output(out, data, ".npy")
-    return embed_notes(Path(data), Path(out) if out else None, settings, Cache(Path(cache)))
+    return embed_notes(data, Path(out) if out else None, settings, Cache(Path(cache)))

@@ -1,9 +1,16 @@
 """The options that the API's functions share. `docs/commands.md` describes each."""
 
+from collections.abc import Mapping
 from os import PathLike
 from typing import Any, TypedDict
 
 Place = str | PathLike[str]
+
+# A pandas, Polars or Arrow table. Results are of the kind that `data` held, and otherwise Arrow.
+Frame = Any
+
+# A folder, or a user's own tables by name.
+Data = Place | Mapping[str, Frame]
 
 DEFAULT_CACHE = ".vitalnotes"
 

@@ -5,14 +5,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vitalnotes.api.options import Place
+from vitalnotes.api.options import Data, Frame, Place
 from vitalnotes.errors import InputError
 from vitalnotes.models import check_model
 from vitalnotes.progress import say
-from vitalnotes.records.availability import seen_at
+from vitalnotes.records.availability import read_moment, seen_at
 from vitalnotes.records.schema import Records
 from vitalnotes.settings import Settings, make_settings
 from vitalnotes.sources import is_store, load_records, recognise
+from vitalnotes.sources.frames import frame_records, like_frames
 from vitalnotes.storage.cache import Cache
 from vitalnotes.tasks import find_task
 from vitalnotes.tasks.cohort import draw_samples
@@ -38,27 +39,42 @@ def checked_settings(options: Mapping[str, Any], config: Place | None) -> Settin
     return settings.model_copy(update={"model": model})
 
 
-def check_output(out: Place | None, data: Place, *suffixes: str) -> None:
+def check_output(out: Place | None, data: Data, *suffixes: str) -> None:
     """Refuse a file of another format, or one that is among the input."""
     if out is None:
         return
-    out, data = Path(out), Path(data)
+    out = Path(out)
     if out.suffix.lower() not in suffixes:
         raise InputError(out, "its format is unknown", f"End the name in {' or '.join(suffixes)}")
+    if isinstance(data, Mapping):
+        return
+    data = Path(data)
     if out.exists() and data.resolve() in out.resolve().parents:
         inputs = list(data.iterdir()) if is_store(data) else recognise(data)[1]
         if any(out.samefile(path) for path in inputs):
             raise InputError(out, "it is one of the input files", "Name another file to write")
 
 
-def open_records(data: Place, cache: Place, as_of: str | datetime | None = None) -> Records:
+def all_records(data: Data, cache: Cache) -> Records:
+    """Frames leave nothing in the cache, and no store to ask what was dropped, so that is said."""
+    if not isinstance(data, Mapping):
+        return load_records(Path(data), cache)
+    records, summary = frame_records(data)
+    for table, count in summary.tables.items():
+        for reason, dropped in count.dropped.items():
+            say(f"{table}: {dropped:,} of {count.rows_read:,} rows are dropped: {reason}.")
+    return records
+
+
+def like_data(table: Frame, data: Data) -> Frame:
+    """An Arrow table as the kind of frame that `data` holds."""
+    return like_frames(table, data.values()) if isinstance(data, Mapping) else table
+
+
+def open_records(data: Data, cache: Place, as_of: str | datetime | None = None) -> Records:
     if isinstance(as_of, str):
-        try:
-            as_of = datetime.fromisoformat(as_of.strip())
-        except ValueError:
-            mend = "Write it as 2024-06-01 14:30"
-            raise InputError("--as-of", f"'{as_of}' is not a time", mend) from None
-    records = seen_at(load_records(Path(data), Cache(Path(cache))), as_of)
+        as_of = read_moment(as_of, "--as-of")
+    records = seen_at(all_records(data, Cache(Path(cache))), as_of)
     if as_of:
         say(f"As of {as_of}.")
     elif records.latest_time is not None:
@@ -79,7 +95,7 @@ def counted_samples(records: Records, settings: Settings, *, labelled: bool) -> 
 
 
 def prepare(
-    data: Place,
+    data: Data,
     settings: Settings,
     cache: Place,
     as_of: str | datetime | None = None,
@@ -94,7 +110,7 @@ def prepare(
     if not len(samples.labels):
         rule = next(step.rule for step in samples.steps if not step.stays)
         raise InputError(
-            data,
+            records.origin,
             f"the {settings.task} cohort is empty: no stay is left after '{rule}'",
             "Check the data against that rule, or choose another --task or --hours",
         )

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vitalnotes.errors import InputError
-from vitalnotes.records.database import connect
+from vitalnotes.records.database import borrow
 from vitalnotes.records.schema import HOUR, Records
 from vitalnotes.settings import Settings
 
@@ -54,13 +54,20 @@ SELECT *, if(discharge IS NULL, $moment - epoch(admit_time)::BIGINT, NULL) AS as
 """
 
 
+def read_moment(typed: str, option: str) -> datetime:
+    try:
+        return datetime.fromisoformat(typed.strip())
+    except ValueError:
+        raise InputError(option, "it is not a time", "Write it as 2024-06-01 14:30") from None
+
+
 def seen_at(records: Records, moment: datetime | None = None) -> Records:
     """The records as they stood at a moment. `stays` gains `as_of`, in seconds from admission.
 
     With no moment nothing is hidden, and open stays have run until the latest time in the data.
     A moment with no zone is on the data's own clock.
     """
-    with connect() as db:
+    with borrow() as db:
         db.register("stays", records.stays)
         if moment is None:
             stays = db.sql(_UP_TO_THE_LATEST, params={"moment": records.latest_time})

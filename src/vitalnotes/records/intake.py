@@ -16,11 +16,21 @@ import pyarrow.compute as pc
 from vitalnotes.clinical.scores import SCORE_WORDS
 from vitalnotes.clinical.variables import OLDEST_AGE, OTHER_SCALES, VARIABLES
 from vitalnotes.errors import InputError
-from vitalnotes.records.database import create_lookup
+from vitalnotes.records.database import lookup
 from vitalnotes.records.schema import CODES, DAY, GROUP_PREFIX, SCHEMAS, STAYS
 from vitalnotes.records.summary import Tally
 
 LONGEST_STAY = 2 * 365 * DAY
+
+_SCORE_WORDS = lookup(("variable", "spelling", "score"), SCORE_WORDS)
+_LIMITS = "unit", "outlier_low", "valid_low", "valid_high", "outlier_high", "can_be_zero"
+_CATALOGUE = lookup(
+    ("variable", *_LIMITS, "other_low", "other_high", "factor", "shift"),
+    (
+        (name, *astuple(variable), *OTHER_SCALES.get(name, [None] * 4))
+        for name, variable in VARIABLES.items()
+    ),
+)
 
 _BLANKS = """
 CREATE TABLE blank_stays (
@@ -141,17 +151,8 @@ class Intake:
         self.stays = STAYS.empty_table()
         self.latest_time: int | None = None
         db.execute(_BLANKS)
-        create_lookup(db, "score_words", ("variable", "spelling", "score"), SCORE_WORDS)
-        limits = "unit", "outlier_low", "valid_low", "valid_high", "outlier_high", "can_be_zero"
-        create_lookup(
-            db,
-            "catalogue",
-            ("variable", *limits, "other_low", "other_high", "factor", "shift"),
-            (
-                (name, *astuple(variable), *OTHER_SCALES.get(name, [None] * 4))
-                for name, variable in VARIABLES.items()
-            ),
-        )
+        db.register("score_words", _SCORE_WORDS)
+        db.register("catalogue", _CATALOGUE)
 
     def add_stays(self, table: str, query: str) -> None:
         """Columns as in the schema, but with `admit` for `admit_time` and none for `stay`.

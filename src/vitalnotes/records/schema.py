@@ -5,6 +5,7 @@ observed at the end of that day. Null means unknown.
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.dataset as ds
@@ -91,3 +92,4 @@ class Records:
     holds: frozenset[str]
     latest_time: int | None
     cautions: tuple[str, ...] = ()
+    folder: Path | None = None  # where they can be read again, unless they came as frames

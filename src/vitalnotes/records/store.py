@@ -128,4 +128,5 @@ def open_store(folder: Path, origin: Path) -> Records:
         holds=frozenset(manifest.holds),
         latest_time=manifest.latest_time,
         cautions=tuple(manifest.cautions),
+        folder=origin,
     )

@@ -1,6 +1,7 @@
 """A hospital's measurements: its names become ours, its units ours, and its text categories."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -28,6 +29,13 @@ def _variable(name: str) -> str:
 def _unknown_unit(variable: str) -> tuple[str, str]:
     units = ", ".join(known_units(variable) or ["none"])
     return f"this unit is unknown for {variable}", f"Use one of: {units}"
+
+
+@lru_cache(maxsize=1024)
+def _known_scale(variable: str, unit: str) -> tuple[float, float]:
+    if (scale := conversion(variable, unit)) is None:
+        raise CellError(*_unknown_unit(variable))
+    return scale
 
 
 def read_names(rows: Rows) -> Names:
@@ -89,8 +97,6 @@ class Readings:
                 cause = "earlier rows give this variable in another unit"
                 raise CellError(cause, "Convert it to one unit, or give each unit its own name")
             return 1, 0
-        if plain_unit(rest):  # the unit of 98%, or what makes text of 120/80
+        if rest and plain_unit(rest):  # the unit of 98%, or what makes text of 120/80
             return conversion(variable, rest)
-        if (scale := conversion(variable, unit)) is None:
-            raise CellError(*_unknown_unit(variable))
-        return scale
+        return _known_scale(variable, unit)

@@ -1,6 +1,6 @@
 """A hospital's own extract, in the plain tables that docs/own-data.md describes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,12 +13,12 @@ from vitalnotes.records.intake import LONGEST_STAY, Intake
 from vitalnotes.sources import own_stays
 from vitalnotes.sources.own_codes import read_codes, read_labels
 from vitalnotes.sources.own_measurements import Readings, read_names
-from vitalnotes.sources.saved_tables import ENDINGS, Rows, SavedTable
+from vitalnotes.sources.saved_tables import ENDINGS, Frame, Rows, SavedTable
 from vitalnotes.sources.source import Source
 from vitalnotes.sources.typed_times import Calendar
 from vitalnotes.sources.typed_values import ids
 
-_REQUIRED = {
+REQUIRED = {
     "stays": own_stays.REQUIRED,
     "measurements": ("stay_id", "time", "variable", "value"),
     "notes": ("stay_id", "time", "text"),
@@ -54,7 +54,7 @@ def _find(folder: Path) -> dict[str, list[Path]]:
     found: dict[str, list[Path]] = {}
     for path in sorted(folder.iterdir()):
         name = path.name.partition(".")[0].strip().lower()
-        if name in _REQUIRED and path.name.strip().lower().endswith((*ENDINGS, *_OTHER_ENDINGS)):
+        if name in REQUIRED and path.name.strip().lower().endswith((*ENDINGS, *_OTHER_ENDINGS)):
             found.setdefault(name, []).append(path)
     return found
 
@@ -88,9 +88,11 @@ def _files(folder: Path) -> list[Path]:
 def own_note_texts(folder: Path) -> list[str] | None:
     """The text of each row of a folder's `notes` table, which needs no other column or table."""
     found = _find(folder) if folder.is_dir() else {}
-    if "notes" not in found:
-        return None
-    batches = SavedTable(_table_file(found["notes"]), ["text"]).batches(["text"])
+    return note_texts(_table_file(found["notes"])) if "notes" in found else None
+
+
+def note_texts(notes: Path | Frame) -> list[str]:
+    batches = SavedTable(notes, ["text"]).batches(["text"])
     return [text or "" for rows in batches for text in rows.text("text").to_pylist()]
 
 
@@ -115,15 +117,21 @@ class _Facts:
 def _read(folder: Path, intake: Intake) -> None:
     paths = {name: _table_file(paths) for name, paths in _find(folder).items()}
     if "measurements" not in paths:
-        mend = f"Add measurements.csv, with the columns {', '.join(_REQUIRED['measurements'])}"
+        mend = f"Add measurements.csv, with the columns {', '.join(REQUIRED['measurements'])}"
         raise InputError(folder, "it has stays but no measurements", mend)
+    read_tables(paths, intake)
+
+
+def read_tables(places: Mapping[str, Path | Frame], intake: Intake) -> None:
+    """Hand over a hospital's tables, of which only `stays` must be there."""
     [(scratch,)] = intake.db.sql("SELECT current_setting('temp_directory')").fetchall()
     tables = {
-        name: SavedTable(paths[name], required, Path(scratch) if scratch else None)
-        for name, required in _REQUIRED.items()
-        if name in paths
+        name: SavedTable(places[name], required, Path(scratch) if scratch else None)
+        for name, required in REQUIRED.items()
+        if name in places
     }
-    columns = {name: (*_REQUIRED[name], *_OPTIONAL.get(name, ())) for name in tables}
+    paths = {name: table.path for name, table in tables.items()}
+    columns = {name: (*REQUIRED[name], *_OPTIONAL.get(name, ())) for name in tables}
 
     def batches(name: str) -> Iterator[Rows]:
         intake.tally.read(paths[name].name, 0)
@@ -145,6 +153,8 @@ def _read(folder: Path, intake: Intake) -> None:
     for rows in batches("notes") if "notes" in tables else ():
         facts.show(rows, {"category": rows.values("category"), "text": rows.text("text")})
         intake.add_notes(paths["notes"].name, _FACTS)
+    if "measurements" not in tables:
+        return
     names = (
         read_names(tables["variables"].whole(columns["variables"])) if "variables" in tables else {}
     )

@@ -1,4 +1,4 @@
-"""The one reader of tables that people type and save, as CSV or Parquet. Every cell is text."""
+"""The one reader of tables that people type and save, as CSV, Parquet or frames. Cells are text."""
 
 import re
 import zlib
@@ -47,22 +47,39 @@ class CellError(Exception):
     """A cause and a mend, to which the table adds its file, line and column."""
 
 
-class _SavedParquet:
+@dataclass(frozen=True)
+class Frame:
+    """A table in memory, and what messages call it."""
+
+    name: str
+    table: pa.Table
+
+
+class _TypedTable:
+    """A Parquet file or a frame."""
+
     row_word = "row"
     delimiter = None
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        with pq.ParquetFile(path) as file:
-            self.names = [f.name for f in file.schema_arrow if not pa.types.is_nested(f.type)]
+    def __init__(self, place: Path | Frame) -> None:
+        self._place = place
+        schema = place.table.schema if isinstance(place, Frame) else pq.read_schema(place)
+        self.names = [field.name for field in schema if not pa.types.is_nested(field.type)]
 
     def batches(self, columns: Sequence[int], size: int) -> Iterator[tuple[list, pa.Array]]:
         names = [self.names[column] for column in columns]
-        with pq.ParquetFile(self._path, pre_buffer=False, buffer_size=2**20) as file:
-            for batch in file.iter_batches(size, columns=names):
-                cells = [trimmed(_as_text(batch[name])) for name in names]
-                filled = pc.coalesce(*cells).is_valid()
-                yield cells, pc.or_(filled, len(names) == 1)
+        for batch in self._typed(names, size):
+            cells = [trimmed(_as_text(batch[name])) for name in names]
+            yield cells, pc.or_(pc.coalesce(*cells).is_valid(), len(names) == 1)
+
+    def _typed(self, names: list[str], size: int) -> Iterator[pa.RecordBatch]:
+        if isinstance(self._place, Frame):
+            table = self._place.table.select(names)
+            for start in range(0, len(table), size):
+                yield from table.slice(start, size).combine_chunks().to_batches()
+            return
+        with pq.ParquetFile(self._place, pre_buffer=False, buffer_size=2**20) as file:
+            yield from file.iter_batches(size, columns=names)
 
     def lines(self) -> Iterator[int]:
         return count(1)
@@ -70,6 +87,8 @@ class _SavedParquet:
 
 def _as_text(column: pa.Array) -> pa.Array:
     kind = column.type
+    if pa.types.is_dictionary(kind):
+        return _as_text(column.dictionary).take(column.indices)
     if pa.types.is_decimal(kind) and kind.scale:
         return _as_text(column.cast(pa.float64()))
     if pa.types.is_timestamp(kind):
@@ -105,19 +124,21 @@ def _named_errors(path: Path) -> Iterator[None]:
 class SavedTable:
     """An opened table. `columns` are all that it has, in lower case and with `_` for spaces."""
 
-    def __init__(self, path: Path, required: Sequence[str], scratch: Path | None = None) -> None:
+    def __init__(
+        self, place: Path | Frame, required: Sequence[str], scratch: Path | None = None
+    ) -> None:
         def score(header: Sequence[str]) -> int:
             return len({_column_name(name) for name in header}.intersection(required))
 
-        self.path = path
+        self.path = path = Path(place.name) if isinstance(place, Frame) else place
         with _named_errors(path):
-            is_parquet = path.suffix.lower() == ".parquet"
-            self._file = _SavedParquet(path) if is_parquet else SavedCsv(path, score, scratch)
+            is_typed = isinstance(place, Frame) or path.suffix.lower() == ".parquet"
+            self._file = _TypedTable(place) if is_typed else SavedCsv(path, score, scratch)
         self.delimiter = self._file.delimiter
         self._names = [_column_name(name) for name in self._file.names]
         self.columns = [name for name in dict.fromkeys(self._names) if name]
         if missing := [name for name in required if name not in self.columns]:
-            mend = f"Give it a header with {', '.join(required)}"
+            mend = f"Give it {'the columns' if is_typed else 'a header with'} {', '.join(required)}"
             raise InputError(path, f"it has no column {', '.join(missing)}", mend)
 
     def batches(self, columns: Sequence[str]) -> Iterator["Rows"]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from vitalnotes.charts import Rows
 from vitalnotes.errors import InputError
-from vitalnotes.records.database import connect
+from vitalnotes.records.database import borrow
 from vitalnotes.records.intake import LONGEST_STAY
 from vitalnotes.records.schema import HOUR, Records
 from vitalnotes.settings import Settings
@@ -52,10 +52,14 @@ class Cohort:
         A `quiet` rule is listed only where it removes a stay.
         """
         if needs and needs not in self.records.holds:
-            self._count(f"{rule}: skipped, as the data has no {needs}")
-            return
-        self.db.execute(f"DELETE FROM kept WHERE NOT coalesce({condition}, false)")
-        self._count(rule, quiet=quiet)
+            rule, quiet, removed = f"{rule}: skipped, as the data has no {needs}", False, 0
+        else:
+            removal = f"DELETE FROM kept WHERE NOT coalesce({condition}, false)"
+            [(removed,)] = self.db.execute(removal).fetchall()
+        if removed:
+            self._count(rule, quiet=quiet)
+        elif not quiet:
+            self.steps.append(self.steps[-1]._replace(rule=rule))
 
     def keep_adults(self) -> None:
         if "adults" not in self.records.holds:
@@ -109,6 +113,8 @@ class Task:
     from_benchmark: bool = False  # one of the notes paper's tasks
     withheld: tuple[str, ...] = ()  # sentences with these words are removed from notes
     gains: Callable[[Rows, np.ndarray], np.ndarray] | None = None  # the utility of each alert
+    # An hourly task's event: its column of `stays`, and how many hours early an alert still counts.
+    warns_of: tuple[str, int] | None = None
     caution: str = ""
 
     @property
@@ -118,7 +124,7 @@ class Task:
 
 def draw_samples(task: Task, records: Records, settings: Settings, *, labelled: bool) -> Samples:
     """A task's samples: those that can be `labelled`, or else all, with labels where known."""
-    with connect() as db:
+    with borrow() as db:
         cohort = Cohort(db, records, settings)
         task.hours(cohort)
         steps = tuple(cohort.steps)

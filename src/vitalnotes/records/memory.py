@@ -1,0 +1,33 @@
+"""Records that never touch the disk."""
+
+from collections.abc import Callable
+
+import pyarrow as pa
+import pyarrow.dataset as ds
+
+from vitalnotes.records.database import borrow
+from vitalnotes.records.intake import Intake
+from vitalnotes.records.schema import SCHEMAS, Records
+from vitalnotes.records.summary import Summary
+
+
+def hold_records(
+    origin: str, title: str, read: Callable[[Intake], None]
+) -> tuple[Records, Summary]:
+    """What `read` hands to the intake, and the account of its rows."""
+    parts = {name: [schema.empty_table()] for name, schema in SCHEMAS.items()}
+    with borrow() as db:
+        intake = Intake(db, lambda name, rows: parts[name].append(rows))
+        read(intake)
+    tables = {name: pa.concat_tables(rows[1:] or rows) for name, rows in parts.items()}
+    records = Records(
+        stays=intake.stays,
+        measurements=ds.dataset(tables["measurements"]),
+        notes=ds.dataset(tables["notes"]),
+        codes=tables["codes"],
+        origin=origin,
+        title=title,
+        holds=frozenset(intake.holds),
+        latest_time=intake.latest_time,
+    )
+    return records, intake.tally.summary(intake.stays)

@@ -1,0 +1,84 @@
+import tomllib
+from pathlib import Path
+
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.csv
+import pytest
+
+import vitalnotes
+from tests.hospitals import ADMIT, at, reading, stay
+from tests.tiny_encoder import WIDTH, write_tiny_encoder
+
+READERS = {
+    pd.DataFrame: pd.read_csv,
+    pl.DataFrame: lambda path: pl.read_csv(path, infer_schema_length=None, try_parse_dates=True),
+    pa.Table: lambda path: pyarrow.csv.read_csv(
+        path, parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True)
+    ),
+}
+QUICK = {"task": "mortality", "hours": 12, "boosted": {"rounds": 5}}
+
+
+@pytest.fixture(scope="module")
+def hospital(tmp_path_factory):
+    root = tmp_path_factory.mktemp("frames")
+    folder = vitalnotes.simulate(root / "data", stays=120, format="tables")
+    return folder, vitalnotes.train(folder, out=root / "run", cache=root / "cache", **QUICK)
+
+
+def rows(frame):
+    return pa.table(frame).to_pylist()
+
+
+@pytest.mark.parametrize("kind", READERS)
+def test_frames_give_what_their_files_give_and_come_back_in_kind(hospital, kind):
+    folder, from_files = hospital
+    frames = {n: READERS[kind](folder / f"{n}.csv") for n in ("stays", "measurements", "notes")}
+    run = vitalnotes.train(frames, out="run", **QUICK)
+    got = vitalnotes.predict("run", frames), vitalnotes.features(frames, task="sepsis")
+    assert [path.name for path in Path().iterdir()] == ["run"]
+    assert "data" not in tomllib.loads(Path("run/config.toml").read_text())
+    assert {type(frame) for frame in (run.predictions, *got)} == {kind}
+    assert rows(run.predictions) == rows(from_files.predictions)
+    assert rows(got[0]) == rows(vitalnotes.predict(from_files.folder, folder))
+    assert rows(got[1]) == rows(vitalnotes.features(folder, task="sepsis"))
+
+
+def test_an_index_categories_and_mixed_values_are_read(capsys):
+    stays = pd.DataFrame([stay(7, admit_time=ADMIT)]).set_index("stay_id")
+    readings = [reading(1, 80), reading(2, "Sinus", "rhythm"), reading(3, None), reading(3, "90")]
+    measurements = pd.DataFrame(readings).assign(stay_id=7.0)
+    measurements = measurements.astype({"variable": "category", "stay_id": "category"})
+    got = vitalnotes.features({"stays": stays, "measurements": measurements}, task="sepsis")
+    expected = [["7", 1, "heart_rate", 80], ["7", 2, "rhythm=sinus", 1], ["7", 3, "heart_rate", 90]]
+    assert got.to_numpy().tolist() == expected
+    assert "measurements: 1 of 4 rows are dropped: no value" in capsys.readouterr().err
+
+
+def test_frames_can_be_ingested_and_embedded():
+    measurements = pl.DataFrame([reading(1, 80)]).cast({"variable": pl.Categorical})
+    summary = vitalnotes.ingest(
+        {"stays": pl.DataFrame([stay()]), "measurements": measurements}, out="store"
+    )
+    assert summary.variables["heart_rate"].values == 1
+    assert vitalnotes.features("store", task="sepsis")["value"].to_pylist() == [80]
+    notes = {"notes": pd.DataFrame({"text": ["Fever.", "No pain.", "Fever."]})}
+    vectors = vitalnotes.embed(notes, encoder=str(write_tiny_encoder("encoder")))
+    assert vectors.shape == (3, WIDTH)
+    assert (vectors[0] == vectors[2]).all()
+
+
+@pytest.mark.parametrize(
+    ("frames", "message"),
+    [
+        ({}, "stays: it is absent"),
+        ({"stays": [stay()]}, "stays: it is a list"),
+        ({"stays": pd.DataFrame([stay()]), "vitals": None}, "'vitals' is no table's name"),
+        ({"stays": pd.DataFrame([stay(), stay(2, admit_time=f"x{at(0)}")])}, "row 2, column admit"),
+    ],
+)
+def test_a_mistake_names_the_table(frames, message):
+    with pytest.raises(vitalnotes.InputError, match=message):
+        vitalnotes.cohort(frames, task="mortality")
