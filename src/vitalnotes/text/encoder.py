@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from vitalnotes.storage.atomic import atomic_file
 from vitalnotes.storage.cache import Cache, cache_key, file_states
 from vitalnotes.text import checkpoint
+from vitalnotes.text.recent import Recent
 
 if TYPE_CHECKING:
     from vitalnotes.text.precision import Engine
@@ -61,6 +62,11 @@ class Encoder:
         return self._remembered(
             [self.fingerprint, self._engine.hardware], self._engine.fastest_faithful
         )
+
+    @cached_property
+    def recent(self) -> Recent:
+        """Where its vectors are kept when it has no cache."""
+        return Recent(self.width)
 
     def pieces(self, texts: Sequence[str]) -> list[list[int]]:
         """Each text's word pieces, whole and without `[CLS]` or `[SEP]`."""

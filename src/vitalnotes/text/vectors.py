@@ -18,6 +18,7 @@ from vitalnotes.progress import progress
 from vitalnotes.storage.cache import cache_key
 from vitalnotes.text.chunks import even_chunks, sentence_chunks
 from vitalnotes.text.encoder import Encoder
+from vitalnotes.text.recent import Recent
 from vitalnotes.text.shelf import KEY_BYTES, Shelf
 
 # With [CLS] and [SEP], the length on which Bio_ClinicalBERT was pretrained.
@@ -104,8 +105,6 @@ class _Table:
         return np.asarray(np.memmap(self._file, np.float32, "r+", shape=shape))
 
     def _fetch(self, keys: list[bytes], chunks: list[list[int]]) -> NDArray[np.float32]:
-        if self._shelf is None:
-            return self._encoder.encode(chunks)
         vectors, missing = self._shelf.read(keys)
         if missing:
             vectors[missing] = self._encoder.encode([chunks[row] for row in missing])
@@ -113,10 +112,10 @@ class _Table:
         return vectors
 
     @cached_property
-    def _shelf(self) -> Shelf | None:
+    def _shelf(self) -> Shelf | Recent:
         encoder = self._encoder
         if encoder.cache is None:
-            return None
+            return encoder.recent
         key = cache_key(encoder.fingerprint, encoder.precision)
         return Shelf(encoder.cache.folder("vectors") / key, encoder.width)
 
