@@ -3,21 +3,30 @@
 Each command of `vitalnotes` is a function here, with the same names for its options.
 """
 
+from vitalnotes.api.auditing import audit
 from vitalnotes.api.data import cohort, download, embed, features, ingest, simulate
+from vitalnotes.api.judging import compare, evaluate, splits
 from vitalnotes.api.runs import demo, predict, train
+from vitalnotes.api.serving import serve, serving
 from vitalnotes.errors import InputError
 from vitalnotes.version import __version__
 
 __all__ = [
     "InputError",
     "__version__",
+    "audit",
     "cohort",
+    "compare",
     "demo",
     "download",
     "embed",
+    "evaluate",
     "features",
     "ingest",
     "predict",
+    "serve",
+    "serving",
     "simulate",
+    "splits",
     "train",
 ]

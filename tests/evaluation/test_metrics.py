@@ -17,6 +17,7 @@ UNDEFINED = {"value": None, "low": None, "high": None}
 def test_four_rows_give_the_values_worked_by_hand():
     metrics = measure(scored([1, 0, 1, 0], [0.9, 0.7, 0.6, 0.2]), seed=0)
     resampling = metrics.pop("resampling")
+    del metrics["calibration_slope"], metrics["calibration_intercept"]
     assert {name: interval["value"] for name, interval in metrics.items()} == pytest.approx(
         {
             "auroc": 3 / 4,
@@ -26,6 +27,8 @@ def test_four_rows_give_the_values_worked_by_hand():
             "precision": 2 / 3,
             "recall": 1,
             "brier": (0.01 + 0.49 + 0.16 + 0.04) / 4,
+            "observed_expected": 2 / 2.4,
+            "alert_rate": 3 / 4,
         }
     )
     assert resampling["resamples"] == 1000
@@ -93,9 +96,11 @@ def test_a_lone_patient_gives_no_interval():
 def test_tiny_test_sets_give_valid_json_with_each_value_inside_its_interval(rows, targets, seed):
     metrics = measure(scored(*calibrated(rows, targets, seed)), seed=seed)
     assert json.loads(json.dumps(metrics, allow_nan=False)) == metrics
-    for interval in metrics.values():
+    for name, interval in metrics.items():
         if "value" in interval and interval != UNDEFINED:
-            assert 0 <= interval["low"] <= interval["value"] <= interval["high"] <= 1
+            assert interval["low"] <= interval["value"] <= interval["high"]
+            if not name.startswith(("calibration", "observed")):
+                assert 0 <= interval["low"] <= interval["high"] <= 1
 
 
 def test_large_test_sets_get_fewer_resamples_but_never_under_200():

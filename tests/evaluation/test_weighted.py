@@ -18,6 +18,7 @@ def test_weighted_metrics_equal_scikit_learns_with_ties(seed, levels):
     same = {"sample_weight": weights[patients, 0]}
     precision, recall, _ = sk.precision_recall_curve(labels, scores, **same)
 
+    observed, expected = weights[patients, 0] @ labels, weights[patients, 0] @ scores
     ours = ranking_metrics(patients, labels, scores)(weights)
     ours |= tallied_metrics(patients, labels, scores, alerts, None)(weights)
 
@@ -30,5 +31,8 @@ def test_weighted_metrics_equal_scikit_learns_with_ties(seed, levels):
             "precision": sk.precision_score(labels, alerts, zero_division=0, **same),
             "recall": sk.recall_score(labels, alerts, **same),
             "brier": sk.brier_score_loss(labels, scores, **same),
-        }
+            "observed_expected": observed / expected if expected else np.nan,
+            "alert_rate": np.average(alerts, weights=weights[patients, 0]),
+        },
+        nan_ok=True,
     )

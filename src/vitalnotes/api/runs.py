@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from vitalnotes.api.options import DEFAULT_CACHE, Place, TrainOptions
+from vitalnotes.api.options import DEFAULT_CACHE, Data, Frame, Place, TrainOptions
 from vitalnotes.errors import InputError
 
 if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from vitalnotes.training.run import Run
+    from vitalnotes.training.results import Run
 
 DEMO_FOLDER = "runs/demo"
 DEMO_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
@@ -20,7 +19,7 @@ DEMO_STAYS = 3000
 
 
 def train(
-    data: Place | None = None,
+    data: Data | None = None,
     *,
     out: Place,
     overwrite: bool = False,
@@ -29,16 +28,13 @@ def train(
     **options: Unpack[TrainOptions],
 ) -> Run:
     """Fit, calibrate and test a model, and write the run. `config` may name the data."""
-    from vitalnotes.api.preparing import checked_settings, prepare
+    from vitalnotes.api.preparing import checked_settings, like_data, prepare
     from vitalnotes.scoring.saved_model import RUN_MARKER
-    from vitalnotes.settings import read_config
     from vitalnotes.storage.atomic import check_replaceable
     from vitalnotes.storage.cache import Cache
 
     settings = checked_settings(options, config)
-    data = data or (read_config(Path(config)).get("data") if config else None)
-    if not data:
-        raise InputError("DATA", "it is not given", "Name a folder of raw files, or a store")
+    data = configured_data(data, config)
     check_replaceable(Path(out), marker=RUN_MARKER, overwrite=overwrite)
     prepared = prepare(data, settings, cache, labelled=True)
 
@@ -46,24 +42,35 @@ def train(
     from vitalnotes.training.run import write_run
 
     fitted = fit_and_test(*prepared, Cache(Path(cache)))
-    return write_run(Path(out), fitted, prepared.records, overwrite=overwrite)
+    run = write_run(Path(out), fitted, prepared.records, overwrite=overwrite)
+    return replace(run, predictions=like_data(run.predictions, data))
+
+
+def configured_data(data: Data | None, config: Place | None) -> Data:
+    from vitalnotes.settings import read_config
+
+    if data is None and config:
+        data = read_config(Path(config)).get("data")
+    if data is None:
+        raise InputError("DATA", "it is not given", "Name a folder of raw files, or a store")
+    return data
 
 
 def predict(
     run: Place,
-    data: Place,
+    data: Data,
     *,
     out: Place | None = None,
     as_of: str | datetime | None = None,
     encoder: str | None = None,
     device: str | None = None,
     cache: Place = DEFAULT_CACHE,
-) -> pa.Table:
+) -> Frame:
     """Score stays, which need no labels and need not have ended.
 
     `encoder` is for a model whose own encoder now has another name or folder.
     """
-    from vitalnotes.api.preparing import check_output, counted_samples, open_records
+    from vitalnotes.api.preparing import check_output, counted_samples, like_data, open_records
     from vitalnotes.records.export import TABLE_SUFFIXES, write_table
     from vitalnotes.scoring.predictions import predict_samples
     from vitalnotes.scoring.saved_model import load_model
@@ -77,7 +84,7 @@ def predict(
     )
     if out:
         write_table(table, Path(out))
-    return table
+    return like_data(table, data)
 
 
 def demo(

@@ -2,7 +2,7 @@
 
 import sys
 
-from vitalnotes.cli import data, runs  # noqa: F401  (each adds its commands)
+from vitalnotes.cli import auditing, data, judging, runs, serving  # noqa: F401  (each adds its commands)
 from vitalnotes.cli.app import app
 from vitalnotes.errors import InputError
 

@@ -40,4 +40,5 @@ AsOf = Annotated[
 ]
 
 Encoder = Annotated[str | None, Option(help="A Hugging Face name, or a folder.")]
+MovedEncoder = Annotated[str | None, Option(help="Where the run's encoder is now.")]
 Device = Annotated[str | None, Option(help="auto (default), cpu, cuda, cuda:N or mps.")]

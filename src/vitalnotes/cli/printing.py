@@ -7,26 +7,30 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from vitalnotes.records.summary import Summary
-    from vitalnotes.training.run import Run
+    from vitalnotes.training.results import Run
 
 _HEADLINES = {
     "auroc": "AUROC",
     "micro_auroc": "Micro AUROC",
     "average_precision": "Average precision",
     "utility": "Utility",
+    "observed_expected": "Observed/expected",
+    "alerts_per_patient_day": "Alerts a day",
+    "events_caught": "Events caught",
+    "lead_time_hours": "Lead time, hours",
 }
 
 
-def interval(metric: Mapping[str, float | None]) -> str:
+def interval(metric: Mapping[str, float | None], spec: str = ".3f") -> str:
     value, low, high = (
-        "undefined" if metric[key] is None else f"{metric[key]:.3f}"
+        "undefined" if metric[key] is None else format(metric[key], spec)
         for key in ("value", "low", "high")
     )
     return f"{value} (95% interval {low} to {high})"
 
 
 def run_lines(run: Run) -> Iterator[str]:
-    yield f"On {run.metrics['splits']['test']['patients']:,} test patients:"
+    yield f"On {run.metrics['test']['resampling']['patients']:,} test patients:"
     for key, title in _HEADLINES.items():
         if key in run.metrics["test"]:
             yield f"  {title:<18} {interval(run.metrics['test'][key])}"

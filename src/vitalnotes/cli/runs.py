@@ -66,7 +66,7 @@ def predict(
     data: o.Data,
     out: o.Table,
     as_of: o.AsOf = None,
-    encoder: Annotated[str | None, Option(help="Where the run's encoder is now.")] = None,
+    encoder: o.MovedEncoder = None,
     device: o.Device = None,
     cache: o.CacheFolder = o.CACHE,
 ) -> None:

@@ -4,56 +4,49 @@ from typing import Any
 
 import numpy as np
 
-from vitalnotes.evaluation.resampling import interval, patient_weights, resample_count
+from vitalnotes.evaluation.calibration_line import calibration_line
+from vitalnotes.evaluation.resampling import patient_weights, resample_count, with_interval
 from vitalnotes.evaluation.scored import Scored
+from vitalnotes.evaluation.timing import alert_burden, early_warning, event_counts
 from vitalnotes.evaluation.weighted import Weighted, ranking_metrics, ratio, tallied_metrics
 from vitalnotes.progress import progress
 
 
 def measure(scored: Scored, *, seed: int) -> dict[str, Any]:
     """The value of `test` in metrics.json. What is undefined is None, never NaN."""
-    patients = scored.patient_index()
-    values = _values(scored, patients, seed)
-    aurocs = values["auroc"]
-    several = len(scored.targets) > 1
-    kept = ~np.isnan(aurocs[:, 0]) if several else np.array([True])
+    count = resample_count(scored.labels.size)
+    with progress("Resampling patients"):
+        return summarised(scored, resampled(scored, seed, count))
 
-    def with_interval(series: np.ndarray) -> dict[str, float | None]:
-        # Every resample of a lone patient is the same, which is not certainty.
-        return interval(series[0], series[1:] if patients.any() else series[:0])
 
-    micro = values.pop("micro_auroc", None)
-    metrics: dict[str, Any] = {
-        name: with_interval(_mean_where_defined(by_target[kept]))
-        for name, by_target in values.items()
-    }
-    if micro is not None:
+def summarised(scored: Scored, values: dict[str, np.ndarray]) -> dict[str, Any]:
+    """Metrics with intervals, from their `resampled` values."""
+    aurocs, kept = values["auroc"], _counted_targets(values)
+    metrics: dict[str, Any] = {name: with_interval(s) for name, s in over_targets(values).items()}
+    if len(scored.targets) > 1:
         positives = np.count_nonzero(scored.labels, axis=0)
         metrics["macro_auroc"] = dict(metrics["auroc"])
-        metrics["micro_auroc"] = with_interval(micro[0])
         metrics["targets"] = {
             name: {"auroc": with_interval(series), "positives": int(count)}
             for name, series, count in zip(scored.targets, aurocs, positives, strict=True)
         }
         metrics["targets_left_out"] = [scored.targets[t] for t in np.flatnonzero(~kept)]
+    if scored.timeline and scored.timeline.window:
+        metrics["events"] = event_counts(scored.timeline, scored.alerts[:, 0].astype(bool))
     metrics["resampling"] = {
-        "patients": int(patients.max()) + 1,
+        "patients": len(np.unique(scored.patients)),
         "resamples": aurocs.shape[1] - 1,
         "with_one_class": int(np.isnan(aurocs[kept, 1:]).any(axis=0).sum()),
     }
     return metrics
 
 
-def _values(scored: Scored, patients: np.ndarray, seed: int) -> dict[str, np.ndarray]:
-    """Each metric's [targets, 1 + resamples] values: as tested, then in each resample."""
-    parts: list[Weighted] = []
-    columns = scored.labels.T.astype(bool), scored.probabilities.T, scored.alerts.T.astype(bool)
-    for labels, probabilities, alerts in zip(*columns, strict=True):
-        parts.append(ranking_metrics(patients, labels, probabilities))
-        parts.append(tallied_metrics(patients, labels, probabilities, alerts, scored.gains))
-    if len(scored.targets) > 1:
-        pooled = ranking_metrics(*scored.pooled())
-        parts.append(lambda weights: {"micro_auroc": pooled(weights)["auroc"]})
+def resampled(scored: Scored, seed: int, resamples: int) -> dict[str, np.ndarray]:
+    """Each metric's [targets, 1 + resamples] values: as tested, then in each resample.
+
+    The draws depend only on the seed and the samples, so two models' values are paired.
+    """
+    patients, parts = scored.patient_index(), _parts(scored)
 
     def under(weights: np.ndarray) -> dict[str, list[np.ndarray]]:
         by_metric: dict[str, list[np.ndarray]] = {}
@@ -62,14 +55,39 @@ def _values(scored: Scored, patients: np.ndarray, seed: int) -> dict[str, np.nda
                 by_metric.setdefault(name, []).append(series)
         return by_metric
 
-    count, predictions = patients.max() + 1, scored.labels.size
-    batches = [under(np.ones((count, 1)))]
-    with progress("Resampling patients", resample_count(predictions), "resamples") as advance:
-        for weights in patient_weights(count, predictions, seed):
-            batches.append(under(weights))
-            advance(weights.shape[1])
+    count = patients.max() + 1
+    # Every resample of a lone patient is the same, which is not certainty.
+    draws = patient_weights(count, scored.labels.size, seed, resamples if count > 1 else 0)
+    batches = [under(np.ones((count, 1))), *map(under, draws)]
     return {name: np.hstack([batch[name] for batch in batches]) for name in batches[0]}
 
 
-def _mean_where_defined(by_target: np.ndarray) -> np.ndarray:
-    return ratio(np.nansum(by_target, axis=0), (~np.isnan(by_target)).sum(axis=0))
+def over_targets(values: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """Each metric's [1 + resamples] mean over the targets that count and define it."""
+    kept, means = _counted_targets(values), {}
+    for name, by_target in values.items():
+        counted = by_target if name == "micro_auroc" else by_target[kept]
+        means[name] = ratio(np.nansum(counted, axis=0), (~np.isnan(counted)).sum(axis=0))
+    return means
+
+
+def _counted_targets(values: dict[str, np.ndarray]) -> np.ndarray:
+    aurocs = values["auroc"]
+    return ~np.isnan(aurocs[:, 0]) if len(aurocs) > 1 else np.array([True])
+
+
+def _parts(scored: Scored) -> list[Weighted]:
+    patients, timeline, parts = scored.patient_index(), scored.timeline, []
+    columns = scored.labels.T.astype(bool), scored.probabilities.T, scored.alerts.T.astype(bool)
+    for labels, probabilities, alerts in zip(*columns, strict=True):
+        parts.append(ranking_metrics(patients, labels, probabilities))
+        parts.append(tallied_metrics(patients, labels, probabilities, alerts, scored.gains))
+        parts.append(calibration_line(patients, labels, probabilities))
+        if timeline:
+            parts.append(alert_burden(patients, timeline, alerts))
+        if timeline and timeline.window:
+            parts.append(early_warning(patients, timeline, alerts))
+    if len(scored.targets) > 1:
+        pooled = ranking_metrics(*scored.pooled())
+        parts.append(lambda weights: {"micro_auroc": pooled(weights)["auroc"]})
+    return parts

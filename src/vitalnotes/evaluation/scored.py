@@ -6,6 +6,19 @@ import numpy as np
 
 
 @dataclass(frozen=True, eq=False)
+class Timeline:
+    """Where an hourly task's rows lie, sorted by stay and hour."""
+
+    stay: np.ndarray
+    hour: np.ndarray
+    until_event: np.ndarray  # hours until the stay's death or onset; NaN if it has none
+    window: int  # an alert counts if it is fewer hours early than this; 0 if events have no time
+
+    def take(self, index: np.ndarray) -> "Timeline":
+        return Timeline(self.stay[index], self.hour[index], self.until_event[index], self.window)
+
+
+@dataclass(frozen=True, eq=False)
 class Scored:
     """Labelled predictions. Rows of one patient share a number in `patients`."""
 
@@ -15,6 +28,7 @@ class Scored:
     probabilities: np.ndarray  # [rows, targets]
     alerts: np.ndarray  # [rows, targets], 0 or 1
     gains: np.ndarray | None = None  # [rows], the utility that an alert on each row earns
+    timeline: Timeline | None = None
 
     def __post_init__(self) -> None:
         shape = len(self.patients), len(self.targets)
@@ -30,6 +44,25 @@ class Scored:
             (*self.gains.shape, 1) != shape or not np.isfinite(self.gains).all()
         ):
             raise ValueError("gains must be a finite number for each row of a single target")
+
+    def take(self, index: np.ndarray) -> "Scored":
+        """Some rows, in their order."""
+        return Scored(
+            self.patients[index],
+            self.targets,
+            self.labels[index],
+            self.probabilities[index],
+            self.alerts[index],
+            None if self.gains is None else self.gains[index],
+            self.timeline.take(index) if self.timeline else None,
+        )
+
+    def patients_in_rarer_class(self) -> list[int]:
+        """For each target, the patients with a positive row or with a negative, whichever fewer."""
+        return [
+            min(len(np.unique(self.patients[labels == label])) for label in (0, 1))
+            for labels in self.labels.T
+        ]
 
     def patient_index(self) -> np.ndarray:
         """[rows]: each row's patient, counted from 0 without gaps."""

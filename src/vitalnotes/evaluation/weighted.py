@@ -60,20 +60,22 @@ def tallied_metrics(
     alerts: np.ndarray,
     gains: np.ndarray | None,
 ) -> Weighted:
-    """F1, precision, recall, the Brier score and, with gains, utility, from [rows] arrays."""
-    amounts = [None, labels, alerts, labels & alerts, (probabilities - labels) ** 2]
+    """The metrics that are ratios of sums, from [rows] arrays. Utility needs gains."""
+    amounts = [None, labels, alerts, labels & alerts, probabilities, (probabilities - labels) ** 2]
     if gains is not None:
         amounts += [gains * alerts, np.maximum(gains, 0)]
     # A sparse product sums in one order whatever the number of threads; a dense one does not.
     tallies = csr_array(np.array([np.bincount(patients, amount) for amount in amounts]))
 
     def under(weights: np.ndarray) -> dict[str, np.ndarray]:
-        rows, positives, alerted, found, squared_error, *utility = tallies @ weights
+        rows, positives, alerted, found, expected, squared_error, *utility = tallies @ weights
         return {
             "f1": ratio(2 * found, (positives + alerted) * (positives > 0)),
             "precision": ratio(found, alerted, 0.0),
             "recall": ratio(found, positives),
             "brier": ratio(squared_error, rows),
+            "observed_expected": ratio(positives, expected),
+            "alert_rate": ratio(alerted, rows),
             **({"utility": ratio(utility[0], utility[1])} if utility else {}),
         }
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from markupsafe import Markup
 
 from vitalnotes.evaluation import Scored
@@ -29,9 +28,11 @@ class RunSummary:
     metrics: Mapping[str, Any]  # from `measure`
     scored: Scored
     target_names: Mapping[str, str]  # a target that is not here goes by its id
-    thresholds: Sequence[float]  # in the order of `scored.targets`
+    thresholds: Sequence[float]  # in the order of `scored.targets`; none if alerts were logged
     cautions: Sequence[str]
     method: Mapping[str, str]  # settings and versions to list
+    checks: Sequence[Mapping[str, str]] = ()  # question, result, evidence
+    groups: Mapping[str, Mapping[str, Any]] | None = None  # of an evaluation: `measure_groups`
 
 
 def write_run_report(path: Path, run: RunSummary) -> None:
@@ -47,6 +48,7 @@ def write_run_report(path: Path, run: RunSummary) -> None:
         cautions=[*run.cautions, *_statistical_cautions(run)],
         figures=_figures(run.scored),
         fewest_patients=FEWEST_PATIENTS,
+        few_in_a_class=_FEW_PATIENTS_IN_A_CLASS,
     )
 
 
@@ -75,10 +77,7 @@ def _statistical_cautions(run: RunSummary) -> Iterator[str]:
         yield f"Left out of the means over targets, with only one class in the test set: {names}."
     if auroc["low"] is not None and auroc["low"] <= 0.5:
         yield "This test does not show that the model ranks better than chance (AUROC 0.5)."
-    rarer_class = [
-        min(len(np.unique(scored.patients[labels == label])) for label in (0, 1))
-        for labels in scored.labels.T
-    ]
+    rarer_class = scored.patients_in_rarer_class()
     if scarce := sum(0 < patients < _FEW_PATIENTS_IN_A_CLASS for patients in rarer_class):
         which = f" for {scarce} of the {len(scored.targets)} targets" if several else ""
         yield (
@@ -92,4 +91,4 @@ def _statistical_cautions(run: RunSummary) -> Iterator[str]:
             f"undefined, {'the target' if several else 'the resample'} is left out of it."
         )
     if not scored.alerts.any():
-        yield "No test sample reached the alert threshold, so precision is given as 0."
+        yield "No test sample raised an alert, so precision is given as 0."

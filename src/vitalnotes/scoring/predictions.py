@@ -6,25 +6,28 @@ import pyarrow as pa
 from vitalnotes.charting.reading import read_charts
 from vitalnotes.progress import say
 from vitalnotes.records.schema import Records
+from vitalnotes.scoring.cautions import data_cautions
 from vitalnotes.scoring.saved_model import SavedModel
 from vitalnotes.tasks.samples import Samples
-
-_NAMES_SHOWN = 12
 
 
 def predict_samples(saved: SavedModel, records: Records, samples: Samples) -> pa.Table:
     """The predictions table of some samples, labelled or not."""
-    table = samples.table()
-    if not len(table):
-        return with_scores(table, np.zeros(0), np.zeros(0, bool))
+    probabilities, _ = score_samples(saved, records, samples)
+    return with_scores(samples.table(), probabilities, saved.calibration.alerts(probabilities))
+
+
+def score_samples(
+    saved: SavedModel, records: Records, samples: Samples
+) -> tuple[np.ndarray, list[str]]:
+    """Probabilities `[rows, targets]`, and the cautions that were printed before them."""
+    if not len(samples.labels):
+        return np.zeros(samples.labels.shape), []
     charts = read_charts(records, samples, saved.settings)
-    present = {charts.series[index].variable for index in np.unique(charts.cells.series)}
-    present |= {"notes"} if len(charts.notes.stay) else set()
-    if absent := sorted(saved.model.variables - present):
-        more = f" and {len(absent) - _NAMES_SHOWN} more" if len(absent) > _NAMES_SHOWN else ""
-        say(f"The model reads what these stays lack: {', '.join(absent[:_NAMES_SHOWN])}{more}.")
-    probabilities = saved.calibration.probabilities(saved.model.logits(charts, samples.rows))
-    return with_scores(table, probabilities, saved.calibration.alerts(probabilities))
+    cautions = data_cautions(saved.usual, charts, samples.rows)
+    for caution in cautions:
+        say(f"Caution: {caution}")
+    return saved.calibration.probabilities(saved.model.logits(charts, samples.rows)), cautions
 
 
 def with_scores(samples: pa.Table, probabilities: np.ndarray, alerts: np.ndarray) -> pa.Table:

@@ -1,7 +1,7 @@
 """A calibrated model, and the folder that holds it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -10,6 +10,8 @@ from vitalnotes.errors import InputError
 from vitalnotes.models import find_model
 from vitalnotes.models.model import Context, Model
 from vitalnotes.scoring.calibration import Calibration
+from vitalnotes.scoring.cautions import Usual
+from vitalnotes.scoring.roster import Roster
 from vitalnotes.settings import Settings, make_settings
 from vitalnotes.storage.cache import Cache
 from vitalnotes.storage.manifests import read_manifest
@@ -21,6 +23,7 @@ MANIFEST = "model.json"
 RUN_MARKER = f"{FOLDER}/{MANIFEST}"
 FORMAT = 1
 
+_ROSTER = "roster.json"
 _MEND = "Name a folder that `vitalnotes train` wrote, or copy the run again"
 
 
@@ -29,6 +32,8 @@ class _Manifest(BaseModel):
     version: str
     settings: Settings
     calibration: Calibration
+    usual: dict[str, Usual]
+    encoder_folder: str | None
     checksums: dict[str, str]
 
 
@@ -39,16 +44,21 @@ class SavedModel:
     settings: Settings
     model: Model
     calibration: Calibration
+    usual: dict[str, Usual] = field(default_factory=dict)
+    roster: Roster = field(default_factory=Roster)
 
     def save(self, run: Path) -> None:
         folder = run / FOLDER
         folder.mkdir()
         self.model.save(folder)
+        (folder / _ROSTER).write_text(self.roster.model_dump_json(), encoding="utf-8")
         manifest = _Manifest(
             format=FORMAT,
             version=__version__,
             settings=self.settings,
             calibration=self.calibration,
+            usual=self.usual,
+            encoder_folder=encoder_folder(self.settings),
             checksums={path.name: _checksum(path) for path in sorted(folder.iterdir())},
         )
         (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
@@ -64,10 +74,27 @@ def load_model(
         if not (folder / name).is_file() or _checksum(folder / name) != checksum:
             raise InputError(folder / name, "this file is missing or damaged", _MEND)
     trained = manifest.settings
-    here = {"encoder": encoder or trained.encoder, "device": device or "auto"}
+    here = {"encoder": encoder or _find_encoder(manifest, folder), "device": device or "auto"}
     settings = make_settings(trained.model_dump() | here)
     model = find_model(str(settings.model)).load(folder, model_context(settings, cache))
-    return SavedModel(settings, model, manifest.calibration)
+    roster = Roster.model_validate_json((folder / _ROSTER).read_bytes())
+    return SavedModel(settings, model, manifest.calibration, manifest.usual, roster)
+
+
+def encoder_folder(settings: Settings) -> str | None:
+    """The whole path of an encoder that is a folder, and not a Hugging Face name."""
+    folder = Path(settings.encoder).expanduser()
+    return str(folder.resolve()) if folder.is_dir() else None
+
+
+def _find_encoder(manifest: _Manifest, model: Path) -> str:
+    """A folder may have moved with the run. One that is gone is never asked of Hugging Face."""
+    if manifest.encoder_folder is None:
+        return manifest.settings.encoder
+    typed = Path(manifest.settings.encoder).expanduser()
+    moved = [start / typed for start in (*model.resolve().parents, Path.cwd())]
+    places = [Path(manifest.encoder_folder), *moved]
+    return str(next((place for place in places if (place / "config.json").is_file()), places[0]))
 
 
 def model_context(settings: Settings, cache: Cache | None) -> Context:

@@ -69,6 +69,7 @@ FROM raw JOIN items USING (itemid) {joins}
 def add_stays(tables: PublishedTables, name: str, **expressions: str) -> None:
     """Join `raw_stays`, `admissions` and `patients`, with one version's SQL for what differs."""
     tables.intake.add_stays(name, _STAYS.format(**expressions))
+    tables.intake.holds.add("shifted_dates")
     create_lookup(
         tables.intake.db, "items", ("itemid", "variable", "factor", "benchmark_only"), ITEMS
     )

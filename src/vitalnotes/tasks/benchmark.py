@@ -119,6 +119,7 @@ DECOMPENSATION = Task(
     question=f"Every hour from hour {_FIRST_HOUR}: will the patient die within {_HORIZON} hours?",
     hours=_decompensation_hours,
     labels=_decompensation_labels,
+    warns_of=("death", _HORIZON),
     from_benchmark=True,
 )
 

@@ -36,6 +36,7 @@ SEPSIS_ONSET = Task(
     labels=_labels,
     withheld=SEPSIS_WORDS,
     gains=_gains,
+    warns_of=("sepsis_onset", 12),  # as early as the utility rewards
     caution="Hours after the onset are positive too, so AUROC mixes warning with recognition. "
     "Utility rewards only timely alerts.",
 )

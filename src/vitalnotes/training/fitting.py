@@ -5,13 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from vitalnotes.charting.reading import read_charts
+from vitalnotes.charts import Charts
 from vitalnotes.errors import InputError
 from vitalnotes.evaluation import Scored
+from vitalnotes.evaluation.labelled import scored_samples
 from vitalnotes.models import find_model
 from vitalnotes.models.model import Examples
 from vitalnotes.progress import say
 from vitalnotes.records.schema import Records
 from vitalnotes.scoring.calibration import fit_calibration
+from vitalnotes.scoring.cautions import fit_usual
+from vitalnotes.scoring.roster import make_roster
 from vitalnotes.scoring.saved_model import SavedModel, model_context
 from vitalnotes.settings import Settings
 from vitalnotes.storage.cache import Cache
@@ -27,6 +31,7 @@ class Fitted:
     saved: SavedModel
     samples: Samples
     split: np.ndarray
+    charts: Charts
     examples: dict[str, Examples]
     test: Scored
 
@@ -68,9 +73,14 @@ def fit_and_test(records: Records, samples: Samples, settings: Settings, cache: 
         alert_rate=settings.alert_rate,
     )
     probabilities = calibration.probabilities(model.logits(charts, test.rows))
-    alerts = calibration.alerts(probabilities)
-    scored = Scored(test.patients, samples.targets, test.labels, probabilities, alerts, test.gains)
-    return Fitted(SavedModel(settings, model, calibration), samples, split, examples, scored)
+    tested = samples.of_stays(split == "test", "Tested")
+    scored = scored_samples(
+        find_task(settings.task), tested, probabilities, calibration.alerts(probabilities)
+    )
+    usual = fit_usual(charts, train.rows, model.variables)
+    roster = make_roster(samples.stays.filter(split != "test"))
+    saved = SavedModel(settings, model, calibration, usual, roster)
+    return Fitted(saved, samples, split, charts, examples, scored)
 
 
 def _check_classes(name: str, labels: np.ndarray, records: Records, settings: Settings) -> None:

@@ -1,0 +1,130 @@
+"""Testing a saved model, or the scores that it logged, on patients whom it has not seen."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vitalnotes.errors import InputError
+from vitalnotes.evaluation import measure
+from vitalnotes.evaluation.groups import groupings, measure_groups
+from vitalnotes.evaluation.labelled import scored_samples
+from vitalnotes.evaluation.logged import Logged, match_log
+from vitalnotes.evaluation.prediction_files import PredictionFile
+from vitalnotes.progress import say
+from vitalnotes.records.schema import Records
+from vitalnotes.scoring.predictions import score_samples, with_scores
+from vitalnotes.scoring.roster import familiar_stays
+from vitalnotes.scoring.saved_model import SavedModel
+from vitalnotes.storage.atomic import atomic_folder
+from vitalnotes.tasks import find_task
+from vitalnotes.tasks.samples import Samples
+from vitalnotes.training.results import METRICS, Run, heading, standing_cautions, write_results
+from vitalnotes.version import __version__
+
+
+def write_evaluation(
+    out: Path,
+    saved: SavedModel,
+    records: Records,
+    samples: Samples,
+    *,
+    by: Sequence[str],
+    log: PredictionFile | None,
+    overwrite: bool,
+) -> Run:
+    settings, counts = saved.settings, dict[str, Any]()
+    samples, counts["left_out"], cautions = _unseen(saved, records, samples)
+    grouped = groupings(samples.stays, records.holds, by)
+    if log:
+        logged = match_log(log, samples)
+        probabilities, alerts = logged.probabilities, logged.alerts
+        counts["logged"], gaps = _gaps(logged, samples)
+        cautions += gaps
+    for caution in cautions:
+        say(f"Caution: {caution}")
+    if not log:
+        (probabilities, unusual), alerts = score_samples(saved, records, samples), None
+        cautions += unusual
+    own_alerts = alerts is None
+    alerts = saved.calibration.alerts(probabilities) if alerts is None else alerts
+
+    scored = scored_samples(find_task(settings.task), samples, probabilities, alerts)
+    has_score = ~np.isnan(probabilities).any(axis=1)
+    stay = samples.rows.stay[has_score]
+    table = with_scores(samples.table(), probabilities, alerts)
+    if log:
+        samples = samples.of_stays(np.isin(range(len(samples.stays)), stay), "With a logged score")
+    metrics = {
+        **heading(settings, samples),
+        **counts,
+        "test": measure(scored, seed=settings.seed),
+        "groups": {
+            name: measure_groups(scored, groups[stay], seed=settings.seed)
+            for name, groups in grouped.items()
+        },
+        "cautions": cautions + standing_cautions(saved, records, samples),
+    }
+    run = Run(out, metrics, table.filter(has_score.repeat(len(samples.targets))))
+    method = {
+        "Data": records.title,
+        "Scores": f"as logged in {log.rows.table.path.name}" if log else "from the saved model",
+        **saved.model.method,
+        "Calibration": "the model's own: nothing is fitted to this data",
+        "Alerts": "from the model's own threshold" if own_alerts else "as logged",
+        "Version": f"vitalnotes {__version__}",
+    }
+    with atomic_folder(out, marker=METRICS, overwrite=overwrite) as folder:
+        write_results(folder, run, saved, scored, method, own_alerts=own_alerts)
+    return run
+
+
+def _unseen(
+    saved: SavedModel, records: Records, samples: Samples
+) -> tuple[Samples, dict[str, int], list[str]]:
+    """The samples without training patients, the count of what went, and a caution on the rest."""
+    familiar = familiar_stays(saved.roster, records.stays)
+    counts, cautions = {}, []
+    for key, mask, rule in (
+        ("trained_on", familiar.trained_on, "Not trained or calibrated on"),
+        ("same_patient", familiar.same_patient, "Not another stay of a training patient"),
+    ):
+        known = mask[samples.stays["stay"].to_numpy()]
+        counts[key] = int(known.sum())
+        if counts[key]:
+            samples = samples.of_stays(~known, rule)
+            step = samples.steps[-1]
+            say(f"{step.stays:>9,} {step.patients:>9,}  {rule}: {counts[key]:,} stays left out")
+    if not len(samples.stays):
+        cause = "the model was trained or calibrated on the patient of every stay in the cohort"
+        raise InputError(records.origin, cause, "Give data with other patients")
+    if alike := familiar.alike[samples.stays["stay"].to_numpy()].sum():
+        cautions.append(
+            f"{alike:,} of the {len(samples.stays):,} tested stays match a training patient in id "
+            "and some admission facts. If this is the same hospital, they may be that patient's "
+            "and flatter the result. They are kept, as two hospitals may use the same ids."
+        )
+    return samples, counts, cautions
+
+
+def _gaps(logged: Logged, samples: Samples) -> tuple[dict[str, int], list[str]]:
+    missing = np.isnan(logged.probabilities).any(axis=1)
+    positives = int(samples.labels[missing].any(axis=1).sum())
+    cautions = []
+    if missing.any():
+        cautions.append(
+            f"{missing.sum():,} of {len(missing):,} samples have no logged score, {positives:,} of "
+            "them positive. They are in no metric."
+        )
+    if logged.without_sample:
+        cautions.append(
+            f"{logged.without_sample:,} logged scores are for no tested sample: their stay or "
+            "hour is unknown, unlabelled or left out of the cohort."
+        )
+    counts = {
+        "samples_without_score": int(missing.sum()),
+        "positive_samples_without_score": positives,
+        "scores_without_sample": logged.without_sample,
+    }
+    return counts, cautions
