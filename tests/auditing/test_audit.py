@@ -89,3 +89,14 @@ def test_the_eicu_demo_passes(open_data):
     vitalnotes.train(open_data / "eicu-demo", task="sepsis", model="boosted", out="run")
     verdicts = audited(open_data / "eicu-demo")
     assert having("passed", verdicts) == set(verdicts)
+
+
+def test_training_itself_makes_the_checks_that_need_no_refit():
+    ward = Ward()
+    ward.copy(set(map(str, range(10))))
+    assert {one["check"]: one["result"] for one in ward.train().metrics["checks"]} == {
+        "future": "passed",
+        "splits": "finding",
+        "outcome_sentences": "passed",
+        "one_variable": "passed",
+    }

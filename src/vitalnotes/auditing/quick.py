@@ -19,7 +19,7 @@ def quick_checks(
     """Four verdicts. `split` and `charts` are those of the labelled samples' stays."""
     return (
         check_future(saved, records, samples, most_stays=100, one_shard=True),
-        check_splits(samples, split, charts, most_words=500_000),
+        check_splits(samples, split, charts, most_words=1_500_000),
         check_outcome_sentences(saved, samples, charts, split == "test", most_stays=600),
         check_one_variable(samples, charts, saved.settings, most_stays=1500),
     )
