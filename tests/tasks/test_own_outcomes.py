@@ -33,3 +33,13 @@ def test_custom_labels_may_list_their_own_hours():
     data = own([stay(), stay("2")], labels=listed)
     assert labels(data, "custom") == {("1", 3): 0, ("1", 9): 1}
     assert labels(data, "custom", hours=9) == {("1", 9): 1}
+
+
+def test_an_open_stay_is_not_labelled_just_because_it_is_septic():
+    data = own([stay(hours=1, sepsis_time=""), stay("open", hours=None, sepsis_time=at(0.5))])
+    assert labels(data, "sepsis-onset") == {("1", 1): 0}
+
+
+def test_old_stays_with_no_discharge_time_keep_their_fixed_hour():
+    stays = [stay(hours=None), stay("new", hours=None, admit_time=at(40_000))]
+    assert labels(own(stays, labels=[{"stay_id": "1", "label": 1}]), "custom") == {("1", 24): 1}

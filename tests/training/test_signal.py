@@ -79,6 +79,7 @@ def test_signal_that_comes_too_late_changes_no_prediction(model):
     assert late.predictions["probability"].to_pylist() == pytest.approx(
         none.predictions["probability"].to_pylist(), abs=1e-6
     )
+    assert "positive stays and 0 from the others" in late.report.read_text(encoding="utf-8")
     assert late.metrics["test"]["auroc"]["low"] <= 0.5 <= late.metrics["test"]["auroc"]["high"]
 
 

@@ -1,7 +1,7 @@
 """The first steps of most commands: check the options, open the data, and draw the samples."""
 
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ from vitalnotes.api.options import Data, Frame, Place
 from vitalnotes.errors import InputError
 from vitalnotes.models import check_model
 from vitalnotes.progress import say
-from vitalnotes.records.availability import read_moment, seen_at
+from vitalnotes.records.availability import latest_moment, read_moment, seen_at
 from vitalnotes.records.schema import Records
 from vitalnotes.settings import Settings, make_settings
 from vitalnotes.sources import is_store, load_records, recognise
@@ -77,9 +77,10 @@ def open_records(data: Data, cache: Place, as_of: str | datetime | None = None) 
     records = seen_at(all_records(data, Cache(Path(cache))), as_of)
     if as_of:
         say(f"As of {as_of}.")
-    elif records.latest_time is not None:
-        latest = datetime.fromtimestamp(records.latest_time, UTC).replace(tzinfo=None)
+    elif latest := latest_moment(records):
         say(f"As of {latest}, the latest time in the data.")
+    for doubt in records.doubts:
+        say(f"Caution: {doubt}")
     return records
 
 

@@ -1,8 +1,9 @@
 """The command line: a thin skin. Each command passes its parameters, by name, to the API."""
 
-import sys
+import sys  # noqa: I001
 
-from vitalnotes.cli import auditing, data, judging, runs, serving  # noqa: F401  (each adds its commands)
+# Each module adds its commands, and the help lists them in this order.
+from vitalnotes.cli import runs, data, judging, auditing, serving  # noqa: F401
 from vitalnotes.cli.app import app
 from vitalnotes.errors import InputError
 

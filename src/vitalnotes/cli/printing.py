@@ -43,7 +43,9 @@ def summary_lines(summary: Summary) -> Iterator[str]:
         yield f"{name}: {count.rows_read:,} rows read, {count.kept:,} {count.unit} kept"
         for reason, dropped in count.dropped.items():
             yield f"  {dropped:>12,} dropped: {reason}"
-    yield f"{'variable':<24} {'values':>12} {'stays':>7}  unit"
+    yield f"{'variable':<24} {'values':>12} {'clipped':>9} {'stays':>7}  unit"
     for name, cover in summary.variables.items():
         unit = cover.unit or "not in the catalogue: used as it is"
-        yield f"{name:<24} {cover.values:>12,} {cover.stays / summary.stays:>7.1%}  {unit}"
+        counts = f"{cover.values:>12,} {cover.clipped:>9,} {cover.stays / summary.stays:>7.1%}"
+        yield f"{name:<24} {counts}  {unit}"
+    yield from (f"Caution: {doubt}" for doubt in summary.doubts)

@@ -1,7 +1,7 @@
 """The rules of time: when a fact may first inform a prediction. Nothing else decides that."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -61,11 +61,18 @@ def read_moment(typed: str, option: str) -> datetime:
         raise InputError(option, "it is not a time", "Write it as 2024-06-01 14:30") from None
 
 
-def seen_at(records: Records, moment: datetime | None = None) -> Records:
+def latest_moment(records: Records) -> datetime | None:
+    """The data's last moment, which has a zone if the data's times have."""
+    if records.latest_time is None:
+        return None
+    epoch = datetime(1970, 1, 1, tzinfo=UTC if "zones" in records.holds else None)
+    return epoch + timedelta(seconds=records.latest_time)
+
+
+def seen_at(records: Records, moment: datetime | None = None, option: str = "--as-of") -> Records:
     """The records as they stood at a moment. `stays` gains `as_of`, in seconds from admission.
 
     With no moment nothing is hidden, and open stays have run until the latest time in the data.
-    A moment with no zone is on the data's own clock.
     """
     with borrow() as db:
         db.register("stays", records.stays)
@@ -73,7 +80,12 @@ def seen_at(records: Records, moment: datetime | None = None) -> Records:
             stays = db.sql(_UP_TO_THE_LATEST, params={"moment": records.latest_time})
             return replace(records, stays=stays.to_arrow_table())
         if "admit_time" not in records.holds:
-            raise InputError("--as-of", f"{records.origin} has no dates", "Leave the option out")
+            raise InputError(option, f"{records.origin} has no dates", "Leave the option out")
+        if moment.tzinfo and "zones" not in records.holds:
+            raise InputError(option, "it has a zone, and the data's times have none", "Remove it")
+        if "zones" in records.holds and not moment.tzinfo:
+            mend = "Add one, as in 2024-06-01 14:30+01:00"
+            raise InputError(option, "it has no zone, and the data's times have", mend)
         seconds = int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
         table = db.sql(_AS_IT_STOOD, params={"moment": seconds}).to_arrow_table()
     # Codes are assigned after discharge. The user's own labels have no time, and stay.

@@ -17,7 +17,7 @@ from vitalnotes.clinical.scores import SCORE_WORDS
 from vitalnotes.clinical.variables import OLDEST_AGE, OTHER_SCALES, VARIABLES
 from vitalnotes.errors import InputError
 from vitalnotes.records.database import lookup
-from vitalnotes.records.schema import CODES, DAY, GROUP_PREFIX, SCHEMAS, STAYS
+from vitalnotes.records.schema import CODES, DAY, GROUP_PREFIX, MEASUREMENTS, SCHEMAS, STAYS
 from vitalnotes.records.summary import Tally
 
 LONGEST_STAY = 2 * 365 * DAY
@@ -113,6 +113,7 @@ _MEASUREMENTS = f"""
 SELECT {_TIMES}, variable, revisable, benchmark_only,
     if(number IS NULL, 1, least(greatest(number, valid_low), valid_high)) AS value,
     CASE WHEN number IS NULL THEN words END AS level,
+    number != 0 AND number NOT BETWEEN valid_low AND valid_high AS implausible,
     CASE {_UNTIMED}
         WHEN variable IS NULL THEN 'no variable name'
         WHEN number IS NULL AND words IS NULL THEN 'no value'
@@ -189,7 +190,7 @@ class Intake:
         Optional: `date_only` (with `observed` at the day's start), `entered`, `delay`,
         `revisable`, `benchmark_only`, and `words` for a value that is text.
         """
-        self.tally.cover(self._add("measurements", table, query, _MEASUREMENTS))
+        self._add("measurements", table, query, _MEASUREMENTS)
 
     def add_notes(self, table: str, query: str) -> None:
         """Columns: the ids and times of a measurement, and `text`.
@@ -210,6 +211,8 @@ class Intake:
         self.tally.settle(table, {fate["dropped"]: fate["counted_sum"] for fate in fates})
         kept = rows.filter(pc.is_null(rows["dropped"]))
         schema = SCHEMAS[into]
+        if schema is MEASUREMENTS:
+            self.tally.cover(kept, rows.filter(rows["implausible"]))
         if schema is not CODES and self.latest_time is not None and len(kept):
             self.latest_time = max(self.latest_time, pc.max(kept["latest"]).as_py())
         kept = kept.select(schema.names).cast(schema, safe=False)

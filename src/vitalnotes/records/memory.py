@@ -20,6 +20,7 @@ def hold_records(
         intake = Intake(db, lambda name, rows: parts[name].append(rows))
         read(intake)
     tables = {name: pa.concat_tables(rows[1:] or rows) for name, rows in parts.items()}
+    summary = intake.tally.summary(intake.stays)
     records = Records(
         stays=intake.stays,
         measurements=ds.dataset(tables["measurements"]),
@@ -29,5 +30,6 @@ def hold_records(
         title=title,
         holds=frozenset(intake.holds),
         latest_time=intake.latest_time,
+        doubts=summary.doubts,
     )
-    return records, intake.tally.summary(intake.stays)
+    return records, summary

@@ -91,5 +91,6 @@ class Records:
     title: str  # the source, for reports
     holds: frozenset[str]
     latest_time: int | None
-    cautions: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()  # of the source, for reports
+    doubts: tuple[str, ...] = ()  # of these very values, for every use
     folder: Path | None = None  # where they can be read again, unless they came as frames

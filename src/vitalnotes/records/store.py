@@ -128,5 +128,6 @@ def open_store(folder: Path, origin: Path) -> Records:
         holds=frozenset(manifest.holds),
         latest_time=manifest.latest_time,
         cautions=tuple(manifest.cautions),
+        doubts=manifest.summary.doubts,
         folder=origin,
     )

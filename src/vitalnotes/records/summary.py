@@ -23,10 +23,15 @@ class TableCount(BaseModel, frozen=True):
 
 
 class Coverage(BaseModel, frozen=True):
-    """`unit` is None for a variable outside the catalogue, which is used as it is."""
+    """`unit` is None for a variable outside the catalogue, which is used as it is.
+
+    `values` were kept, and `clipped` of them moved to the valid range. `out_of_range` were not.
+    """
 
     values: int
     stays: int
+    clipped: int
+    out_of_range: int
     unit: str | None
 
 
@@ -38,6 +43,16 @@ class Summary(BaseModel, frozen=True):
     tables: dict[str, TableCount]
     variables: dict[str, Coverage]
 
+    @property
+    def doubts(self) -> tuple[str, ...]:
+        """A variable whose values are mostly implausible is probably in another unit."""
+        return tuple(
+            f"Most values of {name} are implausible in {cover.unit}, so they were clipped or "
+            "dropped. If they are in other units, state those."
+            for name, cover in self.variables.items()
+            if cover.clipped + cover.out_of_range > max(1, cover.values - cover.clipped)
+        )
+
 
 class Tally:
     """Counts that grow as batches pass."""
@@ -46,6 +61,7 @@ class Tally:
         self._read: Counter[str] = Counter()
         self._fates: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
         self._values: Counter[str] = Counter()
+        self._implausible: Counter[tuple[str, str | None]] = Counter()
         self._stays: defaultdict[str, set[int]] = defaultdict(set)
 
     def read(self, table: str, rows: int) -> None:
@@ -55,7 +71,12 @@ class Tally:
         """Count facts by the reason that they were dropped; None is the fate of those kept."""
         self._fates[table].update(fates)
 
-    def cover(self, measurements: pa.Table) -> None:
+    def cover(self, measurements: pa.Table, implausible: pa.Table) -> None:
+        """Count the measurements that were kept, and the implausible ones, kept or not."""
+        fates = implausible.group_by(["variable", "dropped"]).aggregate([([], "count_all")])
+        for row in fates.to_pylist():
+            self._implausible[row["variable"], row["dropped"]] += row["count_all"]
+            self._values[row["variable"]] += 0
         by_variable = measurements.group_by("variable").aggregate([("stay", "list")])
         for name, stays in zip(by_variable["variable"], by_variable["stay_list"], strict=True):
             self._values[name.as_py()] += len(stays)
@@ -77,6 +98,8 @@ class Tally:
                 name: Coverage(
                     values=values,
                     stays=len(self._stays[name]),
+                    clipped=self._implausible[name, None],
+                    out_of_range=self._implausible[name, "out of range"],
                     unit=VARIABLES[name].unit if name in VARIABLES else None,
                 )
                 for name, values in sorted(self._values.items())

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from pydantic import BaseModel, Field
 
 from vitalnotes.progress import console
-from vitalnotes.records.availability import seen_at
+from vitalnotes.records.availability import latest_moment, seen_at
 from vitalnotes.records.intake import LONGEST_STAY
 from vitalnotes.records.schema import DAY, HOUR, Records
 from vitalnotes.records.summary import TableCount
@@ -53,7 +53,7 @@ class Step(BaseModel):
 
 class Answer(BaseModel):
     predictions: list[Prediction]
-    as_of: datetime = Field(description="The request's own, or else the latest time in its data")
+    as_of: datetime | None = Field(description="The request's own, or the latest time in its data")
     stays: StayCounts
     cohort: list[Step] = Field(description="What was left after each of the task's rules")
     rows: dict[str, TableCount] = Field(description="Each table's rows, kept and dropped by reason")
@@ -75,22 +75,21 @@ def _unheard() -> Iterator[None]:
 def answer(saved: SavedModel, asked: Asked) -> Answer:
     """Call it from one thread at a time."""
     records, summary = frame_records(asked.tables)
-    records = seen_at(records, asked.as_of)
+    records = seen_at(records, asked.as_of, "as_of")
     _check_hours(records, saved.settings)
     samples = _samples(records, saved.settings)
     risks, cautions = score_samples(saved, records, samples)
     predictions = with_scores(samples.table(), risks, saved.calibration.alerts(risks))
     scored, waiting = len(samples.stays), _waiting(records, samples, saved.settings)
-    latest = datetime.fromtimestamp(0, UTC) + timedelta(seconds=records.latest_time or 0)
     unknown = {name for name, cover in summary.variables.items() if cover.unit is None}
     return Answer(
         predictions=predictions.to_pylist(),
-        as_of=asked.as_of or latest.replace(tzinfo=None),
+        as_of=asked.as_of or latest_moment(records),
         stays=StayCounts(scored=scored, waiting=waiting, excluded=summary.stays - scored - waiting),
         cohort=[Step(**step._asdict()) for step in samples.steps],
         rows=summary.tables,
         unknown_variables=sorted(unknown - saved.model.variables),
-        cautions=cautions,
+        cautions=[*records.doubts, *cautions],
     )
 
 

@@ -153,16 +153,16 @@ def read_tables(places: Mapping[str, Path | Frame], intake: Intake) -> None:
     for rows in batches("notes") if "notes" in tables else ():
         facts.show(rows, {"category": rows.values("category"), "text": rows.text("text")})
         intake.add_notes(paths["notes"].name, _FACTS)
-    if "measurements" not in tables:
-        return
-    names = (
-        read_names(tables["variables"].whole(columns["variables"])) if "variables" in tables else {}
-    )
-    readings = Readings(tables["measurements"], names)
-    for rows in batches("measurements"):
-        facts.show(rows, readings.columns(rows))
-        intake.add_measurements(paths["measurements"].name, _FACTS)
-    _refuse_if_none_kept(paths["measurements"], intake)
+    if "measurements" in tables:
+        mapped = tables.get("variables")
+        names = read_names(mapped.whole(columns["variables"])) if mapped else {}
+        readings = Readings(tables["measurements"], names)
+        for rows in batches("measurements"):
+            facts.show(rows, readings.columns(rows))
+            intake.add_measurements(paths["measurements"].name, _FACTS)
+        _refuse_if_none_kept(paths["measurements"], intake)
+    if calendar.has_zones:
+        intake.holds.add("zones")
 
 
 def _refuse_if_none_kept(path: Path, intake: Intake) -> None:

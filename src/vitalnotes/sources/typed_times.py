@@ -59,6 +59,10 @@ class Calendar:
         self._time_columns = list(time_columns)
         self._first_clock: tuple[bool, str] | None = None
 
+    @property
+    def has_zones(self) -> bool:
+        return bool(self._first_clock and self._first_clock[0])
+
     def times(self, rows: Rows, column: str) -> Times:
         times = self._parsed(rows, column)
         is_unreal = pc.or_(pc.less(times.seconds, _EARLIEST), pc.greater(times.seconds, _LATEST))

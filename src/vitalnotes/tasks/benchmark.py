@@ -48,7 +48,7 @@ def _keep_diagnosed(cohort: Cohort) -> None:
 
 
 def _keep_known_outcomes(cohort: Cohort) -> None:
-    cohort.require("discharge", "discharge times, to tell survivors from open stays")
+    cohort.keep_ended()
     _keep_diagnosed(cohort)
     cohort.keep("With a known outcome", "died IS NOT NULL")
 
@@ -72,7 +72,7 @@ def _decompensation_hours(cohort: Cohort) -> None:
     _keep_stays(cohort)
     last = "floor(least(reached, death))::INT"
     cohort.keep(f"Alive in the ICU at hour {_FIRST_HOUR}", f"{last} >= {_FIRST_HOUR}")
-    cohort.score_at(f"generate_series(greatest({_FIRST_HOUR}, first_hour), {last})")
+    cohort.score_hourly(f"greatest({_FIRST_HOUR}, first_hour)", last)
     _keep_charted(cohort, "< hour")
 
 

@@ -44,7 +44,6 @@ class Cohort:
         db.execute(_STAYS)
         self._count("All ICU stays")
         self.keep("Admitted by the as-of time", "reached >= 0", quiet=True)
-        self.keep("Not open for over two years", f"reached <= {LONGEST_STAY / HOUR}", quiet=True)
 
     def keep(self, rule: str, condition: str, *, needs: str = "", quiet: bool = False) -> None:
         """Apply a rule, or say that it is skipped if the data lacks the column that it `needs`.
@@ -77,6 +76,15 @@ class Cohort:
         )
         self._count("With an hour to score", quiet=True)
         self.keep("Ended, or has reached the hour", "ended OR hour <= reached", quiet=True)
+
+    def score_hourly(self, first: str = "first_hour", last: str = "floor(reached)::INT") -> None:
+        self.keep("Not open for over two years", f"reached <= {LONGEST_STAY / HOUR}", quiet=True)
+        self.score_at(f"generate_series({first}, {last})")
+
+    def keep_ended(self) -> None:
+        """Of open stays only those with the event can be labelled, which would inflate its rate."""
+        self.require("discharge", "discharge times, to tell ended stays from open ones")
+        self.keep("Ended", "ended", quiet=True)
 
     def require(self, held: str, what: str) -> None:
         if held not in self.records.holds:

@@ -18,7 +18,7 @@ def _hours(cohort: Cohort) -> None:
     elif _lists_hours(cohort.records):
         cohort.score_at(f"(SELECT list(DISTINCT hour) {_LABELS} AND hour IS NOT NULL)")
     else:  # new stays, for a model that was trained on listed hours
-        cohort.score_at("generate_series(first_hour, floor(reached)::INT)")
+        cohort.score_hourly()
     cohort.keep_alive()
 
 

@@ -11,13 +11,13 @@ _LEAD = 6
 
 
 def _hours(cohort: Cohort) -> None:
-    cohort.score_at("generate_series(first_hour, floor(reached)::INT)")
+    cohort.score_hourly()
     cohort.keep_alive()
 
 
 def _labels(cohort: Cohort) -> str:
     cohort.require("sepsis_onset", "times of sepsis onset (sepsis_time)")
-    cohort.keep("Ended, or with an onset", "ended OR onset IS NOT NULL", quiet=True)
+    cohort.keep_ended()
     return f"[coalesce(hour >= onset - {_LEAD}, false)]"
 
 

@@ -49,7 +49,7 @@ def heading(settings: Settings, samples: Samples) -> dict[str, Any]:
 def standing_cautions(saved: SavedModel, records: Records, samples: Samples) -> list[str]:
     """What a reader must know of this task, source and encoder, whatever the result."""
     settings = saved.settings
-    cautions = [find_task(settings.task).caution, *records.cautions]
+    cautions = [find_task(settings.task).caution, *records.doubts, *records.cautions]
     if "clinicalbert" in saved.model.method.get("Encoder", "").lower():
         cautions.append(_PRETRAINED_ON_MIMIC)
     if settings.approximate_icd10:

@@ -13,10 +13,11 @@ from vitalnotes.progress import say
 from vitalnotes.records.schema import Records
 from vitalnotes.scoring.predictions import with_scores
 from vitalnotes.scoring.saved_model import RUN_MARKER, encoder_folder
-from vitalnotes.settings import write_config
+from vitalnotes.settings import Settings, write_config
 from vitalnotes.storage.atomic import atomic_folder
 from vitalnotes.tasks import find_task
 from vitalnotes.tasks.splits import is_split_file
+from vitalnotes.text.cleaning import count_withheld
 from vitalnotes.training.fitting import Fitted
 from vitalnotes.training.results import Run, heading, standing_cautions, write_results
 from vitalnotes.version import __version__
@@ -46,12 +47,31 @@ def write_run(out: Path, fitted: Fitted, records: Records, *, overwrite: bool) -
             say(f"Finding. {verdict.question} {verdict.evidence}")
     tested = samples.of_stays(fitted.split == "test", "Tested")
     run = Run(out, metrics, with_scores(tested.table(), test.probabilities, test.alerts))
-    anywhere = settings.model_copy(update={"encoder": encoder_folder(settings) or settings.encoder})
     with atomic_folder(out, marker=RUN_MARKER, overwrite=overwrite) as folder:
-        write_config(folder / "config.toml", anywhere, records.folder)
+        write_config(folder / "config.toml", _from_any_folder(settings), records.folder)
         write_results(folder, run, saved, test, _method(fitted, records))
         saved.save(folder)
     return run
+
+
+def _from_any_folder(settings: Settings) -> Settings:
+    paths = {"encoder": encoder_folder(settings) or settings.encoder}
+    if settings.split and is_split_file(settings.split):
+        paths["split"] = str(Path(settings.split).resolve())
+    return settings.model_copy(update=paths)
+
+
+def _withheld(fitted: Fitted) -> dict[str, str]:
+    """How much the removal of sentences took, and from whom."""
+    words, notes = find_task(fitted.saved.settings.task).withheld, fitted.charts.notes
+    if not words or "notes" not in fitted.saved.model.variables:
+        return {}
+    removed = np.array([count_withheld(text, words) for text in notes.text])
+    positive = np.isin(notes.stay, fitted.samples.rows.stay[fitted.samples.labels.any(axis=1)])
+    return {
+        "Sentences removed": f"those with {' or '.join(words)}: {removed[positive].sum():,} from "
+        f"positive stays and {removed[~positive].sum():,} from the others"
+    }
 
 
 def _method(fitted: Fitted, records: Records) -> dict[str, str]:
@@ -67,6 +87,7 @@ def _method(fitted: Fitted, records: Records) -> dict[str, str]:
         "Split": f"by patient: {split}",
         "Variables": ", ".join(sorted(fitted.saved.model.variables)) or "none",
         **fitted.saved.model.method,
+        **_withheld(fitted),
         "Calibration": "Platt scaling, on the validation patients",
         "Threshold": f"{threshold}, on the validation patients",
         "Seed": str(settings.seed),
