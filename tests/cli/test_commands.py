@@ -65,6 +65,7 @@ def test_the_demo_trains_both_halves_and_each_alone(command):
     write_tiny_encoder("encoder")
     code, printed, _ = command("demo --stays 120 --encoder encoder")
     assert (code, "simulated" in printed) == (0, True)
+    assert "These patients are simulated" in Path("runs/demo/report.html").read_text("utf-8")
     assert len(list(Path("runs/demo").rglob("report.html"))) == 3
 
 

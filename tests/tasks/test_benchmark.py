@@ -1,7 +1,7 @@
 import pytest
 
 import vitalnotes
-from tests.hospitals import at, event, labels, mimic3, own, stay
+from tests.hospitals import at, event, labels, mimic3, own, stay, values
 
 
 def charted(stays, first=0.5):
@@ -79,3 +79,10 @@ def test_as_of_hides_a_later_outcome():
 def test_a_task_that_the_data_cannot_support_says_why(task, lacks):
     with pytest.raises(vitalnotes.InputError, match=lacks):
         labels(own(), task)
+
+
+def test_a_hospital_discharge_recorded_too_early_does_not_end_a_live_stay():
+    data = mimic3([{"dischtime": at(6), "outtime": at(9)}], CHARTEVENTS=charted(1))
+    assert max(hour for _, hour in labels(data, "decompensation")) == 9
+    live = mimic3([{"dischtime": at(6), "outtime": ""}], CHARTEVENTS=[event(211, 8, 80)])
+    assert values(live, task="decompensation") == {8: 80}

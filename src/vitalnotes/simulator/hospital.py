@@ -9,6 +9,7 @@ from vitalnotes.simulator.batch import draw_batch
 from vitalnotes.simulator.files import CsvFile
 from vitalnotes.simulator.formats import eicu, mimic3, mimic4, tables
 from vitalnotes.storage.atomic import atomic_folder
+from vitalnotes.storage.manifests import SIMULATED
 
 _WRITERS = {"mimic3": mimic3, "mimic4": mimic4, "eicu": eicu, "tables": tables}
 FORMATS = tuple(_WRITERS)
@@ -32,6 +33,7 @@ def write_hospital(folder: Path, *, stays: int, format: str = "mimic3", seed: in
         progress("Simulating", stays, "stays") as advance,
         ExitStack() as stack,
     ):
+        (partial / SIMULATED).write_text(f"{stays} simulated stays, from seed {seed}.\n")
         files = {
             table: stack.enter_context(closing(CsvFile(partial, writer.LAYOUT, table)))
             for table in writer.LAYOUT.headers

@@ -1,6 +1,7 @@
 """Raw files to records. A source is the only code that knows a data set's name."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,10 +16,12 @@ from vitalnotes.sources.physionet2012 import PHYSIONET2012
 from vitalnotes.sources.physionet2019 import PHYSIONET2019
 from vitalnotes.sources.source import Source
 from vitalnotes.storage.cache import Cache, cache_key, file_states
+from vitalnotes.storage.manifests import SIMULATED
 
 SOURCES = (MIMIC3, MIMIC4, EICU, PHYSIONET2019, PHYSIONET2012, OWN_TABLES)
 
 _NAMES_SHOWN = 8
+_SIMULATED = "These patients are simulated. The figures say nothing about real ones."
 
 
 def recognise(folder: Path) -> tuple[Source, list[Path]]:
@@ -40,7 +43,11 @@ def recognise(folder: Path) -> tuple[Source, list[Path]]:
             f"no known data set is here. It holds {found}{more}",
             f"Name a store, or a folder with one of: {wanted}",
         )
-    return matches[0]
+    source, files = matches[0]
+    if (folder / SIMULATED).exists():
+        title = f"simulated patients, in the layout of {source.title}"
+        source = replace(source, title=title, cautions=(_SIMULATED,))
+    return source, files
 
 
 def store_writer(folder: Path, source: Source) -> Callable[[Path], None]:

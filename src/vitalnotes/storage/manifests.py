@@ -8,6 +8,9 @@ from pydantic import BaseModel
 
 from vitalnotes.errors import InputError
 
+# Raw files that have this file beside them are simulated, and reports on them say so.
+SIMULATED = "SIMULATED"
+
 M = TypeVar("M", bound=BaseModel)
 
 

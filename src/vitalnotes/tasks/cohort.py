@@ -19,7 +19,7 @@ _STAYS = f"""
 CREATE TABLE kept AS
 SELECT stay, patient_id, admission_id, age, from_ed, transferred, died,
     coalesce(first_hour, 1) AS first_hour, discharge IS NOT NULL AS ended,
-    coalesce(discharge, least(as_of, left_hospital)) / {HOUR} AS reached,
+    coalesce(discharge, as_of) / {HOUR} AS reached,
     death / {HOUR} AS death, sepsis_onset / {HOUR} AS onset
 FROM stays
 """
