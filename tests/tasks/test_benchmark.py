@@ -86,3 +86,10 @@ def test_a_hospital_discharge_recorded_too_early_does_not_end_a_live_stay():
     assert max(hour for _, hour in labels(data, "decompensation")) == 9
     live = mimic3([{"dischtime": at(6), "outtime": ""}], CHARTEVENTS=[event(211, 8, 80)])
     assert values(live, task="decompensation") == {8: 80}
+
+
+def test_deaths_without_discharge_times_make_no_cohort_of_the_dead():
+    stays = [stay(death_time=at(60)), stay("2", death_time="")]
+    data = own([{key: row[key] for key in row if key != "discharge_time"} for row in stays])
+    with pytest.raises(vitalnotes.InputError, match="needs discharge times"):
+        labels(data, "mortality")

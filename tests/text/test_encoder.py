@@ -42,7 +42,7 @@ def change_config(folder, **changes):
 
 @pytest.fixture
 def float32_only(monkeypatch):
-    monkeypatch.setattr(precision, "fast_precisions", lambda device: [])
+    monkeypatch.setattr(precision, "fast_precisions", lambda device, width: [])
 
 
 @pytest.mark.usefixtures("float32_only")
@@ -65,7 +65,7 @@ def test_fidelity_sees_damage_that_a_plain_cosine_hides():
 
 
 def test_precision_steps_down_when_the_weights_cannot_bear_it(folder, monkeypatch):
-    monkeypatch.setattr(precision, "fast_precisions", lambda device: ["float16"])
+    monkeypatch.setattr(precision, "fast_precisions", lambda device, width: ["float16"])
     assert load(folder).precision == "float16"
     weights = load_file(folder / "model.safetensors")
     weights["encoder.layer.0.intermediate.dense.weight"] *= 1e6
@@ -88,6 +88,20 @@ def test_a_vector_depends_on_neither_its_batch_nor_the_threads(folder, real):
     finally:
         torch.set_num_threads(threads)
     assert np.abs(alone - together).max() <= (1e-5 if encoder.precision == "float32" else 0)
+
+
+def test_int8_is_faithful_and_the_same_alone_or_after_loading_again(folder, monkeypatch):
+    if "int8" not in precision.fast_precisions(torch.device("cpu"), 768):
+        pytest.skip("this processor has no int8 path")
+    chunks = random_chunks()
+    monkeypatch.setattr(precision, "fast_precisions", lambda device, width: [])
+    exact = load(folder).encode(chunks)
+    monkeypatch.setattr(precision, "fast_precisions", lambda device, width: ["int8"])
+    first, again = load(folder), load(folder)
+    together = first.encode(chunks)
+    assert first.precision == "int8"
+    assert 0.99 < precision.fidelity(together, exact) < 1
+    np.testing.assert_array_equal(np.vstack([again.encode([chunk]) for chunk in chunks]), together)
 
 
 def test_an_old_checkpoint_like_bio_clinicalbert_loads(folder):

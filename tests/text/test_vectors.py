@@ -78,10 +78,10 @@ def test_a_warm_cache_gives_the_same_and_loads_no_weights(folder, monkeypatch):
 
 
 def test_other_weights_precision_or_version_miss_the_cache(folder, encoded, monkeypatch):
-    monkeypatch.setattr(precision, "fast_precisions", lambda device: [])
+    monkeypatch.setattr(precision, "fast_precisions", lambda device, width: [])
     note_vectors(load(folder), ["fever"])
     note_vectors(load(write_tiny_encoder(folder, seed=1)), ["fever"])
-    monkeypatch.setattr(precision, "fast_precisions", lambda device: ["float16"])
+    monkeypatch.setattr(precision, "fast_precisions", lambda device, width: ["float16"])
     note_vectors(load(folder), ["fever"])
     monkeypatch.setattr("vitalnotes.storage.cache.__version__", "next")
     note_vectors(load(folder), ["fever"])

@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vitalnotes.errors import InputError
-from vitalnotes.records.database import borrow
 from vitalnotes.records.schema import HOUR, Records
 from vitalnotes.settings import Settings
+
+_ENDINGS = ("discharge", "left_hospital", "death", "sepsis_onset")
 
 
 def available_at(facts: pa.Table, settings: Settings) -> np.ndarray:
@@ -37,23 +38,6 @@ def may_be_read(notes: pa.Table, settings: Settings) -> np.ndarray:
     return ~pc.match_substring(category, "discharge", ignore_case=True).to_numpy()
 
 
-_AS_IT_STOOD = """
-WITH timed AS (SELECT *, $moment - epoch(admit_time)::BIGINT AS as_of FROM stays)
-SELECT * REPLACE (
-    if(discharge <= as_of, discharge, NULL) AS discharge,
-    if(left_hospital <= as_of, left_hospital, NULL) AS left_hospital,
-    if(death <= as_of, death, NULL) AS death,
-    if(coalesce(death, left_hospital, discharge) <= as_of, died, NULL) AS died,
-    if(sepsis_onset <= as_of, sepsis_onset, NULL) AS sepsis_onset),
-    coalesce(greatest(left_hospital, discharge) <= as_of, false) AS is_coded
-FROM timed
-"""
-
-_UP_TO_THE_LATEST = """
-SELECT *, if(discharge IS NULL, $moment - epoch(admit_time)::BIGINT, NULL) AS as_of FROM stays
-"""
-
-
 def read_moment(typed: str, option: str) -> datetime:
     try:
         return datetime.fromisoformat(typed.strip())
@@ -74,23 +58,36 @@ def seen_at(records: Records, moment: datetime | None = None, option: str = "--a
 
     With no moment nothing is hidden, and open stays have run until the latest time in the data.
     """
-    with borrow() as db:
-        db.register("stays", records.stays)
-        if moment is None:
-            stays = db.sql(_UP_TO_THE_LATEST, params={"moment": records.latest_time})
-            return replace(records, stays=stays.to_arrow_table())
-        if "admit_time" not in records.holds:
-            raise InputError(option, f"{records.origin} has no dates", "Leave the option out")
-        if moment.tzinfo and "zones" not in records.holds:
-            raise InputError(option, "it has a zone, and the data's times have none", "Remove it")
-        if "zones" in records.holds and not moment.tzinfo:
-            mend = "Add one, as in 2024-06-01 14:30+01:00"
-            raise InputError(option, "it has no zone, and the data's times have", mend)
-        seconds = int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-        table = db.sql(_AS_IT_STOOD, params={"moment": seconds}).to_arrow_table()
+    stays = records.stays
+    admitted = stays["admit_time"].cast(pa.timestamp("s")).cast(pa.int64())  # Parquet's are in ms
+    if moment is None:
+        so_far = pc.subtract(pa.scalar(records.latest_time, pa.int64()), admitted)
+        as_of = pc.if_else(stays["discharge"].is_null(), so_far, None)
+        return replace(records, stays=stays.append_column("as_of", as_of))
+    _check_clock(records, moment, option)
+    as_of = pc.subtract(int(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()), admitted)
+
+    def is_past(time: pa.ChunkedArray) -> pa.ChunkedArray:
+        return pc.less_equal(time, as_of).fill_null(False)
+
+    known_at = {name: stays[name] for name in _ENDINGS}
+    known_at["died"] = pc.coalesce(stays["death"], stays["left_hospital"], stays["discharge"])
     # Codes are assigned after discharge. The user's own labels have no time, and stay.
-    coded = table["is_coded"].take(records.codes["stay"])
-    codes = records.codes.filter(
-        pc.or_(coded, pc.is_in(records.codes["system"], pa.array(["label"])))
-    )
-    return replace(records, stays=table.drop_columns("is_coded"), codes=codes)
+    is_coded = is_past(pc.max_element_wise(stays["left_hospital"], stays["discharge"]))
+    is_label = pc.is_in(records.codes["system"], pa.array(["label"]))
+    codes = records.codes.filter(pc.or_(is_coded.take(records.codes["stay"]), is_label))
+    for name, time in known_at.items():
+        column = pc.if_else(is_past(time), stays[name], None)
+        stays = stays.set_column(stays.schema.get_field_index(name), name, column)
+    return replace(records, stays=stays.append_column("as_of", as_of), codes=codes)
+
+
+def _check_clock(records: Records, moment: datetime, option: str) -> None:
+    """A moment on another clock than the data's would shift the cut unseen."""
+    if "admit_time" not in records.holds:
+        raise InputError(option, f"{records.origin} has no dates", "Leave the option out")
+    if moment.tzinfo and "zones" not in records.holds:
+        raise InputError(option, "it has a zone, and the data's times have none", "Remove it")
+    if "zones" in records.holds and not moment.tzinfo:
+        mend = "Add one, as in 2024-06-01 14:30+01:00"
+        raise InputError(option, "it has no zone, and the data's times have", mend)

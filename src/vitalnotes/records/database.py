@@ -12,6 +12,12 @@ _CONFIG = {
     "preserve_insertion_order": True,
 }
 
+# For one stay the time goes to planning and to waking threads. These steps gain us nothing.
+_UNUSED_OPTIMISERS = (
+    "common_subexpressions, common_subplan, compressed_materialization, join_filter_pushdown, "
+    "statistics_propagation"
+)
+
 _idle: list[duckdb.DuckDBPyConnection] = []
 
 
@@ -21,6 +27,10 @@ def connect(scratch: Path | None = None) -> duckdb.DuckDBPyConnection:
     db = duckdb.connect(config={**_CONFIG, **limits, "temp_directory": str(scratch or "")})
     db.execute("SET GLOBAL TimeZone = 'UTC'")
     return _without_bar(db)
+
+
+def _for_borrowers() -> duckdb.DuckDBPyConnection:
+    return connect().execute(f"SET threads = 1; SET disabled_optimizers = '{_UNUSED_OPTIMISERS}'")
 
 
 def _without_bar(db: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
@@ -39,13 +49,13 @@ def borrow() -> Iterator[duckdb.DuckDBPyConnection]:
     try:
         database = _idle.pop()
     except IndexError:
-        database = connect()
+        database = _for_borrowers()
     try:
         with _without_bar(database.cursor()) as db:
             db.begin()
             yield db
     except (duckdb.Error, KeyboardInterrupt):  # It may be left unusable.
-        database = connect()
+        database = _for_borrowers()
         raise
     finally:
         _idle.append(database)

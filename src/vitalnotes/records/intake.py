@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import astuple
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -59,7 +60,7 @@ SELECT * REPLACE (
         WHEN discharge - coalesce(admit, 0) > {LONGEST_STAY} THEN 'longer than two years'
     END AS dropped),
     make_timestamp(admit * 1000000) AS admit_time
-FROM (FROM blank_stays UNION ALL BY NAME FROM given_stays)
+FROM (FROM blank_stays UNION ALL BY NAME FROM ({{query}}))
 """
 
 # A fact of a whole admission goes to each of its stays. It is counted once, at the stay that
@@ -161,17 +162,13 @@ class Intake:
         The columns that the query has are those that the source `holds`. Afterwards queries can
         read `stays`.
         """
-        self.db.execute(f"CREATE TABLE given_stays AS {query}")
-        given = self.db.table("given_stays").columns
+        given = self.db.sql(query).columns
         self.holds |= {"admit_time" if name == "admit" else name for name in given} - {"dropped"}
-        self.db.execute(f"CREATE TABLE checked_stays AS {_STAYS}")
-        fates = self.db.sql("SELECT dropped, count(*) FROM checked_stays GROUP BY dropped")
-        self.tally.settle(table, dict(fates.fetchall()))
-        self.db.execute(
-            """CREATE TABLE stays AS SELECT row_number() OVER (ORDER BY stay_id) - 1 AS stay, *
-            FROM checked_stays WHERE dropped IS NULL ORDER BY stay"""
-        )
-        stays = self.db.table("stays").to_arrow_table()
+        listed = self.db.sql(_STAYS.format(query=query)).to_arrow_table()
+        fates = pc.value_counts(listed["dropped"]).to_pylist()
+        self.tally.settle(table, {fate["values"]: fate["counts"] for fate in fates})
+        stays = listed.filter(listed["dropped"].is_null()).sort_by("stay_id")
+        stays = stays.append_column("stay", pa.array(np.arange(len(stays), dtype=np.int32)))
         if not len(stays):
             raise InputError(table, "it has no usable stay", "Check its ids and times")
         if len(stays["stay_id"].unique()) < len(stays):
@@ -179,10 +176,10 @@ class Intake:
         groups = [pa.field(name, pa.string()) for name in given if name.startswith(GROUP_PREFIX)]
         schema = pa.schema([*STAYS, *groups])
         self.stays = stays.select(schema.names).cast(schema)
+        self.db.register("stays", stays)
         self.db.execute(_HOLDERS)
-        [(self.latest_time,)] = self.db.sql(
-            "SELECT max(admit + greatest(0, discharge, death)) FROM stays"
-        ).fetchall()
+        lasted = pc.max_element_wise(0, stays["discharge"], stays["death"])
+        self.latest_time = pc.max(pc.add(stays["admit"], lasted)).as_py()
 
     def add_measurements(self, table: str, query: str) -> None:
         """Columns: `stay_id` or `admission_id`, `observed`, `variable` and `value`.

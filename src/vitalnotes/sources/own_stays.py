@@ -62,6 +62,8 @@ def read_stays(rows: Rows, calendar: Calendar, intake: Intake) -> tuple[pa.Array
     intake.tally.read(rows.table.path.name, len(rows))
     query = _STAYS.format(death="death" if "death" in stays else "NULL")
     intake.add_stays(rows.table.path.name, query)
+    if "discharge_time" not in has:  # Deaths alone cannot tell survivors from open stays.
+        intake.holds.discard("discharge")
     return stay_id, zone
 
 

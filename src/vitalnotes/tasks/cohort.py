@@ -32,14 +32,16 @@ class UnsupportedError(InputError):
 class Cohort:
     """The table `kept` has a row a stay until `score_at`, and a row a sample after it.
 
-    Conditions are SQL over `kept`, and can also read `codes`, `measurements` and `notes`.
+    Conditions are SQL over `kept`, and can also read `codes`. Only under `paper` can they read
+    `measurements` and `notes`, which run past the prediction hour.
     """
 
     def __init__(self, db: duckdb.DuckDBPyConnection, records: Records, settings: Settings):
         self.db, self.records, self.settings = db, records, settings
         self.is_paper = settings.protocol == "paper"
         self.steps: list[Step] = []
-        for name in ("stays", "codes", "measurements", "notes"):
+        facts = ("measurements", "notes") if self.is_paper else ()
+        for name in ("stays", "codes", *facts):
             db.register(name, getattr(records, name))
         db.execute(_STAYS)
         self._count("All ICU stays")

@@ -1,6 +1,5 @@
 """BERT's forward pass, for `[CLS]` alone, on chunks packed end to end with no padding."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, groupby
@@ -12,11 +11,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
-Step = Callable[[Tensor], Tensor]
-
-# For very few rows oneDNN adds in another order, and a chunk would differ when encoded alone.
-_FEWEST_ROWS = 16
-_USUAL_ROWS = 512
+from vitalnotes.text.products import FEWEST_ROWS, Int8Linear, Step, float_linear
 
 
 def is_plain_bert(config: dict[str, Any]) -> bool:
@@ -52,15 +47,20 @@ class _Layer:
 
 
 class PackedBert:
-    """Products are computed in `dtype`. What flows between layers stays in float32."""
+    """Products are computed in `precision`. What flows between layers stays in float32.
+
+    `int8` is for the two products that widen a layer's state, and the rest is then in bfloat16.
+    """
 
     def __init__(
         self,
         weights: dict[str, Tensor],
         config: dict[str, Any],
-        dtype: torch.dtype,
+        precision: str,
         device: torch.device,
     ) -> None:
+        dtype = torch.bfloat16 if precision == "int8" else getattr(torch, precision)
+
         def tensor(name: str) -> Tensor:
             return weights[name].to(device, torch.float32)
 
@@ -69,7 +69,11 @@ class PackedBert:
             return torch.cat(tensors) if len(tensors) > 1 else tensors[0]
 
         def linear(*names: str) -> Step:
-            return _linear(joined(names, "weight"), joined(names, "bias"))
+            return float_linear(joined(names, "weight"), joined(names, "bias"))
+
+        def wide_linear(*names: str) -> Step:
+            make = Int8Linear if precision == "int8" else float_linear
+            return make(joined(names, "weight"), joined(names, "bias"))
 
         def norm(name: str) -> Step:
             return partial(
@@ -89,10 +93,10 @@ class PackedBert:
         self._norm = norm("embeddings")
         self._layers = [
             _Layer(
-                linear(*(f"{at}.attention.self.{part}" for part in ("query", "key", "value"))),
+                wide_linear(*(f"{at}.attention.self.{part}" for part in ("query", "key", "value"))),
                 linear(f"{at}.attention.output.dense"),
                 norm(f"{at}.attention.output"),
-                linear(f"{at}.intermediate.dense"),
+                wide_linear(f"{at}.intermediate.dense"),
                 linear(f"{at}.output.dense"),
                 norm(f"{at}.output"),
             )
@@ -130,24 +134,8 @@ class PackedBert:
         return torch.cat(attended)
 
 
-def _linear(weight: Tensor, bias: Tensor) -> Step:
-    if weight.dtype != torch.bfloat16:
-        return lambda inputs: functional.linear(inputs.to(bias.dtype), weight, bias)
-    # PyTorch would otherwise lay the weights out anew for each batch.
-    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
-
-    def linear(inputs: Tensor) -> Tensor:
-        rows = len(inputs)
-        if rows < _FEWEST_ROWS:
-            inputs = functional.pad(inputs, (0, 0, 0, _FEWEST_ROWS - rows))
-        product = torch.ops.mkldnn._linear_pointwise
-        return product(inputs.bfloat16(), laid_out, bias, "none", [], "")[:rows]
-
-    return linear
-
-
 def _attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    if query.dtype == torch.bfloat16 and query.shape[2] > _FEWEST_ROWS:
+    if query.dtype == torch.bfloat16 and query.shape[2] > FEWEST_ROWS:
         # On a processor and at these lengths, plain products beat the fused kernel.
         scores = (query * query.shape[-1] ** -0.5) @ key.transpose(2, 3)
         return scores.softmax(dim=-1) @ value

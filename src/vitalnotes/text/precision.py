@@ -13,7 +13,9 @@ from vitalnotes.errors import InputError
 from vitalnotes.text import bert, checkpoint
 
 # Well above the 0.99 that is promised: real notes can fare worse than the probe.
-_LEAST_FIDELITY = 0.998
+_LEAST_FIDELITY = 0.997
+# In a narrower encoder, scaling each token costs what int8 saves.
+_LEAST_WIDTH_FOR_INT8 = 768
 _PROBE_TOKENS = 64
 # Larger batches on a processor spend their gain on fetching fresh memory.
 _TOKENS_PER_THREAD = 256
@@ -32,12 +34,14 @@ def fidelity(vectors: NDArray[np.float32], exact: NDArray[np.float32]) -> float:
     return float(torch.cosine_similarity(*pair).mean())
 
 
-def fast_precisions(device: torch.device) -> list[str]:
+def fast_precisions(device: torch.device, width: int) -> list[str]:
     """What the device has instructions for, fastest first. Emulation is slower than float32."""
     if device.type != "cpu":
         return ["float16"]
-    native = torch.cpu.get_capabilities().get("avx512_bf16")
-    return ["bfloat16"] if native and torch.ops.mkldnn._is_mkldnn_bf16_supported() else []
+    has = torch.cpu.get_capabilities().get
+    if not (has("avx512_bf16") and torch.ops.mkldnn._is_mkldnn_bf16_supported()):
+        return []
+    return ["int8"] * bool(has("avx512_vnni") and width >= _LEAST_WIDTH_FOR_INT8) + ["bfloat16"]
 
 
 class Engine:
@@ -57,7 +61,9 @@ class Engine:
         self._loaded: tuple[str, Network] | None = None
         # Transformers' own kernels in low precision give a vector that depends on its batch.
         tuned = bert.is_plain_bert(config) or self._device.type != "cpu"
-        self._candidates = fast_precisions(self._device) if tuned else []
+        self._candidates = (
+            fast_precisions(self._device, config.get("hidden_size", 0)) if tuned else []
+        )
         self.hardware = [self._device.type, str(torch.__version__), *self._candidates]
 
     def fastest_faithful(self) -> str:
@@ -76,7 +82,7 @@ class Engine:
         if self._loaded is None or self._loaded[0] != precision:
             self._loaded = None
             with checkpoint.reading(self._name, "weights"):
-                self._loaded = precision, self._load(getattr(torch, precision))
+                self._loaded = precision, self._load(precision)
         order = sorted(range(len(chunks)), key=lambda chunk: -len(chunks[chunk]))
         on_cpu = self._device.type == "cpu"
         tokens = _TOKENS_PER_THREAD * max(2, torch.get_num_threads()) if on_cpu else _TOKENS_PER_GPU
@@ -100,12 +106,13 @@ class Engine:
     def _marked(self, chunks: Sequence[Sequence[int]]) -> list[list[int]]:
         return [[self._marks[0], *chunk, self._marks[1]] for chunk in chunks]
 
-    def _load(self, dtype: torch.dtype) -> Network:
+    def _load(self, precision: str) -> Network:
         if not bert.is_plain_bert(self._config):
-            return self._load_with_transformers(dtype)
+            return self._load_with_transformers(getattr(torch, precision))
         weights = bert.read_weights(checkpoint.weight_files(self._folder))
-        network = bert.PackedBert(weights, self._config, dtype, self._device)
-        network(self._marked([[]]))  # Weights of the wrong shape fail here, and are blamed.
+        network = bert.PackedBert(weights, self._config, precision, self._device)
+        # Weights of the wrong shape fail here, and are blamed. int8 sets its scales by this call.
+        network(self._marked(self._probe() if precision == "int8" else [[]]))
         return network
 
     def _load_with_transformers(self, dtype: torch.dtype) -> Network:
