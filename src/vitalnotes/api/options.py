@@ -1,6 +1,6 @@
 """The options that the API's functions share. `docs/commands.md` describes each."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, TypedDict
 
@@ -31,6 +31,9 @@ class TrainOptions(CohortOptions, total=False):
     """`network` and `boosted` hold the keys of the configuration file's tables."""
 
     model: str | None
+    preset: str | None
+    effort: str | None
+    note_types: Sequence[str] | None
     encoder: str | None
     seed: int | None
     device: str | None

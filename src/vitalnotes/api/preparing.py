@@ -12,6 +12,7 @@ from vitalnotes.progress import say
 from vitalnotes.records.availability import latest_moment, read_moment, seen_at
 from vitalnotes.records.schema import Records
 from vitalnotes.settings import Settings, make_settings
+from vitalnotes.settings.layers import beneath
 from vitalnotes.sources import is_store, load_records, recognise
 from vitalnotes.sources.frames import frame_records, like_frames
 from vitalnotes.storage.cache import Cache
@@ -30,13 +31,15 @@ class Prepared(NamedTuple):
 
 def checked_settings(options: Mapping[str, Any], config: Place | None) -> Settings:
     """Refuse a wrong option before any data is read."""
-    settings = make_settings(options, Path(config) if config else None)
+    file = Path(config) if config else None
+    settings = make_settings(options, file)
     task = find_task(settings.task)
     if settings.hours and not task.default_hours:
         raise InputError("--hours", f"the {task.name} task sets its own", "Leave the option out")
     model = settings.model or task.default_model
     check_model(model)
-    return settings.model_copy(update={"model": model})
+    defaults = beneath(model, task.name, settings.preset) | {"model": model}
+    return make_settings(options, file, defaults)
 
 
 def check_output(out: Place | None, data: Data, *suffixes: str) -> None:

@@ -122,6 +122,9 @@ def _notes(
     used = table["available"].to_numpy() <= cut[stay]
     if mask_last:
         used &= np.diff(stay, append=-1) == 0
+    if settings.note_types is not None:
+        chosen = pa.array(settings.note_types, pa.string())
+        used &= pc.is_in(table["category"], chosen).to_numpy()
     table = table.filter(used)
     return Notes(
         stay[used].astype(np.int32),

@@ -39,6 +39,13 @@ AsOf = Annotated[
     str | None, Option(help="Show the data as it stood at this time. Default: its latest.")
 ]
 
+Model = Annotated[
+    str | None, Option(help="ensemble (default), boosted, clock, or one of the papers' models.")
+]
+Effort = Annotated[str | None, Option(help="For ensemble: quick, normal (default) or best.")]
+Preset = Annotated[
+    str | None, Option(help="paper: the whole method of the model's paper, with its protocol.")
+]
 Encoder = Annotated[str | None, Option(help="A Hugging Face name, or a folder.")]
 MovedEncoder = Annotated[str | None, Option(help="Where the run's encoder is now.")]
 Device = Annotated[str | None, Option(help="auto (default), cpu, cuda, cuda:N or mps.")]

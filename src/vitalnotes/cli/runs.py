@@ -37,7 +37,9 @@ def train(
     ] = None,
     task: o.Task = None,
     hours: o.Hours = None,
-    model: Annotated[str | None, Option(help="ptsm+cnm, ptsm, cnm, boosted or clock.")] = None,
+    model: o.Model = None,
+    effort: o.Effort = None,
+    preset: o.Preset = None,
     encoder: o.Encoder = None,
     split: Annotated[
         str | None, Option(help="benchmark, a date from which patients are tested, or a file.")

@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
 from vitalnotes.charts import Charts, Rows
 from vitalnotes.settings import Settings
 from vitalnotes.storage.cache import Cache
+
+if TYPE_CHECKING:
+    from vitalnotes.text.encoder import Encoder
 
 # A word or category that fewer training patients share could name one of them, so no model has it.
 FEWEST_PATIENTS = 5
@@ -33,11 +36,18 @@ class Examples(NamedTuple):
 
 @dataclass(frozen=True)
 class Context:
-    """`withheld` lists the words whose sentences a model may not read."""
+    """`withheld` lists the words whose sentences a model may not read.
+
+    `checkpoints` is a folder in which a fit may keep what lets it resume after a kill.
+    """
 
     settings: Settings
     withheld: tuple[str, ...]
     cache: Cache | None
+    checkpoints: Path | None = None
+
+    def checkpoint(self, name: str) -> Path | None:
+        return self.checkpoints and self.checkpoints / name
 
 
 class Model(Protocol):
@@ -55,6 +65,31 @@ class Model(Protocol):
     @property
     def method(self) -> dict[str, str]:
         """What a report should say of how it was fitted."""
+
+
+class NoteAttention(NamedTuple):
+    """Key `i` is `notes.text[note[i]][start[i]:end[i]]`: a whole note, or a chunk of one."""
+
+    note: np.ndarray
+    start: np.ndarray
+    end: np.ndarray
+    weights: np.ndarray  # [rows, keys], 0 where the note was not yet available
+
+
+@runtime_checkable
+class AttendsToNotes(Protocol):
+    """A model whose hours attend to notes."""
+
+    def note_attention(self, charts: Charts, rows: Rows) -> NoteAttention | None:
+        """For the charts of one stay. None if this model has no such attention after all."""
+
+
+@runtime_checkable
+class EncodesNotes(Protocol):
+    """A model that may read notes through an encoder."""
+
+    def note_encoder(self) -> "Encoder | None":
+        """The encoder as the model uses it, fine-tuned or not."""
 
 
 @dataclass(frozen=True)

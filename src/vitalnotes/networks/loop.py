@@ -4,6 +4,8 @@ import copy
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
+from vitalnotes.charts import ranges
 from vitalnotes.errors import InputError
 from vitalnotes.progress import progress
 from vitalnotes.settings import NetworkSettings
@@ -22,10 +25,23 @@ _FEWEST_STEPS_BETWEEN_CHECKS = 20
 
 @dataclass(frozen=True)
 class Batches:
-    """`of` gives the network's input for some rows. Rows of like length share a batch."""
+    """`of` gives the network's input for some items. Items of like length share a batch.
+
+    An item is one row, or with `rows` a stay: that many rows, which follow the previous item's.
+    The network gives `[rows, targets]` for its items, one item after another.
+    """
 
     of: Callable[[np.ndarray], Any]
     lengths: np.ndarray
+    rows: np.ndarray | None = None
+
+    def rows_of(self, items: np.ndarray) -> np.ndarray:
+        return items if self.rows is None else ranges(self._starts[items], self.rows[items])
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        assert self.rows is not None
+        return np.cumsum(self.rows) - self.rows
 
     def shuffled(self, size: int, random: np.random.Generator) -> Iterator[np.ndarray]:
         order, pool = random.permutation(len(self.lengths)), size * _BATCHES_SORTED_TOGETHER
@@ -40,7 +56,9 @@ def run_network(network: nn.Module, batches: Batches) -> Tensor:
     network.eval()
     order = np.argsort(batches.lengths, kind="stable")
     some = np.array_split(order, math.ceil(len(order) / _SCORING_BATCH))
-    return torch.cat([network(batches.of(rows)).cpu() for rows in some])[np.argsort(order)]
+    return torch.cat([network(batches.of(rows)).cpu() for rows in some])[
+        np.argsort(batches.rows_of(order))
+    ]
 
 
 def train_network(
@@ -49,6 +67,7 @@ def train_network(
     validation: tuple[Batches, Tensor],
     settings: NetworkSettings,
     seed: int,
+    checkpoint: Path | None = None,
 ) -> int:
     """Fit to labels `[rows, targets]`, leave the best weights in place, and give their epoch.
 
@@ -56,8 +75,8 @@ def train_network(
     far steadier on a small cohort than those of any one step.
     """
     batches, labels = train
-    size = settings.batch_size or int(np.clip(len(labels) // 100, 32, 256))
-    steps = math.ceil(len(labels) / size)
+    size = settings.batch_size or int(np.clip(len(batches.lengths) // 100, 32, 256))
+    steps = math.ceil(len(batches.lengths) / size)
     passes = math.ceil(_FEWEST_STEPS_BETWEEN_CHECKS / steps)
     prevalence = labels.mean(dim=0).clamp(1e-3, 1 - 1e-3)
     weight = ((1 - prevalence) / prevalence).sqrt()
@@ -76,7 +95,7 @@ def train_network(
             network.train()
             for rows in (rows for _ in range(passes) for rows in batches.shuffled(size, random)):
                 optimiser.zero_grad()
-                loss(network(batches.of(rows)).cpu(), labels[rows]).backward()
+                loss(network(batches.of(rows)).cpu(), labels[batches.rows_of(rows)]).backward()
                 nn.utils.clip_grad_norm_(network.parameters(), 1.0)
                 optimiser.step()
                 average.update_parameters(network)

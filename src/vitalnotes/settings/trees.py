@@ -1,0 +1,14 @@
+"""The `[boosted]` table."""
+
+from pydantic import Field
+
+from vitalnotes.settings.checked import Checked
+
+
+class BoostedSettings(Checked):
+    """LightGBM. By default the trees and the vocabulary grow with the data."""
+
+    rounds: int = Field(default=2000, gt=0)
+    learning_rate: float | None = Field(default=None, gt=0)
+    leaves: int | None = Field(default=None, gt=1, le=4096)
+    words: int | None = Field(default=None, ge=0)
