@@ -1,6 +1,8 @@
 """Fit and calibrate on training and validation patients, then score the test patients once."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,6 +26,14 @@ from vitalnotes.tasks.samples import Samples
 from vitalnotes.tasks.splits import SPLITS, UNLISTED, split_stays
 
 
+class Division(NamedTuple):
+    """The samples of listed patients, the split of each of their stays, and each split's rows."""
+
+    samples: Samples
+    split: np.ndarray
+    examples: dict[str, Examples]
+
+
 @dataclass(frozen=True)
 class Fitted:
     """`split` names the split of each of the samples' stays."""
@@ -34,40 +44,70 @@ class Fitted:
     charts: Charts
     examples: dict[str, Examples]
     test: Scored
+    validation_probabilities: np.ndarray  # [validation rows, targets]
+
+    @property
+    def division(self) -> Division:
+        return Division(self.samples, self.split, self.examples)
 
 
-def split_examples(
-    records: Records, samples: Samples, settings: Settings
-) -> tuple[Samples, np.ndarray, dict[str, Examples]]:
-    """The samples of listed patients, the split of each of their stays, and each split's rows."""
+def split_examples(records: Records, samples: Samples, settings: Settings) -> Division:
     split = split_stays(samples, records, settings)
     if UNLISTED in split:
         say(f"{np.sum(split == UNLISTED):,} stays are left out: the split does not list them.")
         samples = samples.of_stays(split != UNLISTED, "Listed in the split")
         split = split[split != UNLISTED]
+    division = divide(samples, split, settings.task)
+    for name, examples in division.examples.items():
+        _check_classes(name, examples.labels, records, settings)
+    return division
+
+
+def divide(samples: Samples, split: np.ndarray, task: str) -> Division:
     patients = np.unique(samples.stays["patient_id"].to_numpy(), return_inverse=True)[1]
-    rows, labels = samples.rows, samples.labels
-    masks = {name: (split == name)[rows.stay] for name in SPLITS}
-    for name, mask in masks.items():
-        _check_classes(name, labels[mask], records, settings)
-    gains = find_task(settings.task).gains
+    rows, labels, gains = samples.rows, samples.labels, find_task(task).gains
     examples = Examples(rows, patients[rows.stay], labels, gains(rows, labels) if gains else None)
-    return samples, split, {name: examples.take(mask) for name, mask in masks.items()}
+    parts = {name: examples.take((split == name)[rows.stay]) for name in SPLITS}
+    return Division(samples, split, parts)
 
 
-def fit_and_test(records: Records, samples: Samples, settings: Settings, cache: Cache) -> Fitted:
-    kind = find_model(str(settings.model))
-    if len(samples.rows.stay) > len(samples.stays) and not kind.hourly:
+def check_pair(samples: Samples, settings: Settings) -> None:
+    """Refuse a model that cannot do the task."""
+    if len(samples.rows.stay) > len(samples.stays) and not find_model(str(settings.model)).hourly:
         cause = f"it scores one window of a stay, and the {settings.task} task scores many hours"
-        raise InputError(f"--model {settings.model}", cause, "Choose boosted or clock")
-    samples, split, examples = split_examples(records, samples, settings)
-    train, validation, test = (examples[name] for name in SPLITS)
+        mend = "Choose an hourly model, such as crossmodal or boosted"
+        raise InputError(f"--model {settings.model}", cause, mend)
 
-    charts = read_charts(records, samples, settings)
-    say(f"Fitting {settings.model} to {np.sum(split == 'train'):,} stays.")
-    model = kind.fit(charts, train, validation, model_context(settings, cache))
+
+def fit_and_test(
+    records: Records,
+    samples: Samples,
+    settings: Settings,
+    cache: Cache,
+    checkpoints: Path | None = None,
+) -> Fitted:
+    check_pair(samples, settings)
+    division = split_examples(records, samples, settings)
+    charts = read_charts(records, division.samples, settings)
+    say(f"Fitting {settings.model} to {np.sum(division.split == 'train'):,} stays.")
+    return fit_on_charts(charts, division, settings, cache, checkpoints)
+
+
+def fit_on_charts(
+    charts: Charts,
+    division: Division,
+    settings: Settings,
+    cache: Cache,
+    checkpoints: Path | None = None,
+) -> Fitted:
+    """Fit the model that `settings` names, on the charts of the division's stays."""
+    samples, split, examples = division
+    train, validation, test = (examples[name] for name in SPLITS)
+    context = replace(model_context(settings, cache), checkpoints=checkpoints)
+    model = find_model(str(settings.model)).fit(charts, train, validation, context)
+    validation_logits = model.logits(charts, validation.rows)
     calibration = fit_calibration(
-        model.logits(charts, validation.rows),
+        validation_logits,
         validation.labels,
         gains=validation.gains,
         alert_rate=settings.alert_rate,
@@ -80,7 +120,8 @@ def fit_and_test(records: Records, samples: Samples, settings: Settings, cache: 
     usual = fit_usual(charts, train.rows, model.variables)
     roster = make_roster(samples.stays.filter(split != "test"))
     saved = SavedModel(settings, model, calibration, usual, roster)
-    return Fitted(saved, samples, split, charts, examples, scored)
+    validated = calibration.probabilities(validation_logits)
+    return Fitted(saved, samples, split, charts, examples, scored, validated)
 
 
 def _check_classes(name: str, labels: np.ndarray, records: Records, settings: Settings) -> None:
