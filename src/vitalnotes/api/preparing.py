@@ -11,7 +11,7 @@ from vitalnotes.models import check_model
 from vitalnotes.progress import say
 from vitalnotes.records.availability import latest_moment, read_moment, seen_at
 from vitalnotes.records.schema import Records
-from vitalnotes.settings import Settings, make_settings
+from vitalnotes.settings import Settings, make_settings, notes_paper
 from vitalnotes.settings.layers import beneath
 from vitalnotes.sources import is_store, load_records, recognise
 from vitalnotes.sources.frames import frame_records, like_frames
@@ -110,6 +110,11 @@ def prepare(
     records = open_records(data, cache, as_of)
     if settings.hours is None and (default_hours := find_task(settings.task).default_hours):
         settings = settings.model_copy(update={"hours": default_hours(records)})
+    if settings.preset and not settings.split and settings.model in notes_paper.MODELS:
+        if "benchmark_split" in records.holds:
+            settings = settings.model_copy(update={"split": "benchmark"})
+        else:
+            say("The benchmark's lists do not name these patients, so they are split at random.")
     samples = counted_samples(records, settings, labelled=labelled)
     if not len(samples.labels):
         rule = next(step.rule for step in samples.steps if not step.stays)

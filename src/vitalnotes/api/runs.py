@@ -29,6 +29,8 @@ def train(
 ) -> Run:
     """Fit, calibrate and test a model, and write the run. `config` may name the data."""
     from vitalnotes.api.preparing import checked_settings, like_data, prepare
+    from vitalnotes.processes import launched, once
+    from vitalnotes.progress import console
     from vitalnotes.scoring.saved_model import RUN_MARKER
     from vitalnotes.storage.atomic import check_replaceable
     from vitalnotes.storage.cache import Cache
@@ -36,13 +38,19 @@ def train(
     settings = checked_settings(options, config)
     data = configured_data(data, config)
     check_replaceable(Path(out), marker=RUN_MARKER, overwrite=overwrite)
-    prepared = prepare(data, settings, cache, labelled=True)
+    launch = launched(settings.device)
+    if launch and not launch.is_main_process:
+        console.quiet = True
+    records, samples, settings = prepare(data, settings, cache, labelled=True)
 
     from vitalnotes.training.fitting import fit_and_test
+    from vitalnotes.training.resuming import checkpoint_folder
     from vitalnotes.training.run import write_run
 
-    fitted = fit_and_test(*prepared, Cache(Path(cache)))
-    run = write_run(Path(out), fitted, prepared.records, overwrite=overwrite)
+    derived = Cache(Path(cache))
+    with checkpoint_folder(records, settings, derived) as checkpoints:
+        fitted = fit_and_test(records, samples, settings, derived, checkpoints)
+        run = once(launch, lambda: write_run(Path(out), fitted, records, overwrite=overwrite))
     return replace(run, predictions=like_data(run.predictions, data))
 
 
@@ -77,6 +85,8 @@ def predict(
     from vitalnotes.storage.cache import Cache
 
     check_output(out, data, *TABLE_SUFFIXES)
+    if out and Path(out).resolve() == Path(run, "predictions.csv").resolve():
+        raise InputError(out, "it holds the run's test predictions", "Name another file to write")
     saved = load_model(Path(run), Cache(Path(cache)), encoder=encoder, device=device)
     records = open_records(data, cache, as_of)
     table = predict_samples(

@@ -1,5 +1,6 @@
 """Commands that train a model and use it."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -59,7 +60,9 @@ def train(
     cache: o.CacheFolder = o.CACHE,
 ) -> None:
     """Fit, calibrate and test a model, and write its report."""
-    echo("\n".join(run_lines(runs.train(**locals()))))
+    run = runs.train(**locals())
+    if os.environ.get("RANK", "0") == "0":
+        echo("\n".join(run_lines(run)))
 
 
 @app.command()

@@ -1,24 +1,28 @@
-"""The training loop: a weighted loss, Adam, averaged weights and early stopping."""
+"""The training loop: a weighted loss, batches of like length, early stopping and resuming."""
 
-import copy
+import hashlib
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from vitalnotes.charts import ranges
 from vitalnotes.errors import InputError
-from vitalnotes.progress import progress
+from vitalnotes.networks.checkpoints import Checkpoint, Position
+from vitalnotes.networks.learner import Learner
+from vitalnotes.processes import once
+from vitalnotes.progress import progress, say
 from vitalnotes.settings import NetworkSettings
 
 _SCORING_BATCH = 128
+_MOST_PADDED_LENGTH = 2**15  # of one batch, which bounds memory when stays are long
 _BATCHES_SORTED_TOGETHER = 16
 _FEWEST_STEPS_BETWEEN_CHECKS = 20
 
@@ -38,27 +42,36 @@ class Batches:
     def rows_of(self, items: np.ndarray) -> np.ndarray:
         return items if self.rows is None else ranges(self._starts[items], self.rows[items])
 
-    @cached_property
-    def _starts(self) -> np.ndarray:
-        assert self.rows is not None
-        return np.cumsum(self.rows) - self.rows
-
     def shuffled(self, size: int, random: np.random.Generator) -> Iterator[np.ndarray]:
         order, pool = random.permutation(len(self.lengths)), size * _BATCHES_SORTED_TOGETHER
         order = order[np.lexsort((self.lengths[order], np.arange(len(order)) // pool))]
         for batch in random.permutation(math.ceil(len(order) / size)):
-            yield order[batch * size : (batch + 1) * size]
+            yield from self._bounded(order[batch * size : (batch + 1) * size])
+
+    def by_length(self, items: np.ndarray) -> Iterator[np.ndarray]:
+        order = items[np.argsort(self.lengths[items], kind="stable")]
+        for start in range(0, len(order), _SCORING_BATCH):
+            yield from self._bounded(order[start : start + _SCORING_BATCH])
+
+    def _bounded(self, rising: np.ndarray) -> Iterator[np.ndarray]:
+        while len(rising):
+            fitting = max(1, _MOST_PADDED_LENGTH // max(1, int(self.lengths[rising[-1]])))
+            yield rising[-fitting:]
+            rising = rising[:-fitting]
+
+    @cached_property
+    def _starts(self) -> np.ndarray:
+        assert self.rows is not None
+        return np.cumsum(self.rows) - self.rows
 
 
 @torch.no_grad()
 def run_network(network: nn.Module, batches: Batches) -> Tensor:
     """The logits `[rows, targets]`, on the processor."""
     network.eval()
-    order = np.argsort(batches.lengths, kind="stable")
-    some = np.array_split(order, math.ceil(len(order) / _SCORING_BATCH))
-    return torch.cat([network(batches.of(rows)).cpu() for rows in some])[
-        np.argsort(batches.rows_of(order))
-    ]
+    parts = list(batches.by_length(np.arange(len(batches.lengths))))
+    logits = torch.cat([network(batches.of(items)).cpu() for items in parts])
+    return logits[np.argsort(batches.rows_of(np.concatenate(parts)))]
 
 
 def train_network(
@@ -69,11 +82,7 @@ def train_network(
     seed: int,
     checkpoint: Path | None = None,
 ) -> int:
-    """Fit to labels `[rows, targets]`, leave the best weights in place, and give their epoch.
-
-    The weights that are judged and kept are a running average over about two epochs, which is
-    far steadier on a small cohort than those of any one step.
-    """
+    """Fit to labels `[rows, targets]`, leave the best weights in place, and give their epoch."""
     batches, labels = train
     size = settings.batch_size or int(np.clip(len(batches.lengths) // 100, 32, 256))
     steps = math.ceil(len(batches.lengths) / size)
@@ -82,31 +91,59 @@ def train_network(
     weight = ((1 - prevalence) / prevalence).sqrt()
     if settings.positive_weight:
         weight.fill_(settings.positive_weight)
-    loss = nn.BCEWithLogitsLoss(pos_weight=weight)
-    optimiser = torch.optim.AdamW(
-        network.parameters(), settings.learning_rate, weight_decay=settings.weight_decay, fused=True
-    )
-    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - 0.5 / (steps * passes)))
-    random = np.random.default_rng(seed)
+    loss = partial(_summed_loss, batches, labels, weight)
 
-    best_loss, best_epoch, best_weights = math.inf, 0, None
+    kept = checkpoint and Checkpoint(checkpoint, _seal(network, batches, labels))
+    learner, random = Learner(network, settings, steps * passes), np.random.default_rng(seed)
+    at = Position(dict(random.bit_generator.state))
+    if kept and (found := once(learner.launch, kept.load)):
+        at, state = found
+        learner.restore(state)
+        random.bit_generator.state = at.shuffler
+        say(f"Resuming in epoch {at.epoch}.")
+    if learner.launch and not learner.launch.is_main_process:
+        kept = None
+
     with progress("Training", unit="batches") as advance:
-        for epoch in range(1, settings.epochs + 1):
+        while at.epoch <= min(settings.epochs, at.best_epoch + settings.patience):
             network.train()
-            for rows in (rows for _ in range(passes) for rows in batches.shuffled(size, random)):
-                optimiser.zero_grad()
-                loss(network(batches.of(rows)).cpu(), labels[batches.rows_of(rows)]).backward()
-                nn.utils.clip_grad_norm_(network.parameters(), 1.0)
-                optimiser.step()
-                average.update_parameters(network)
+            order = [items for _ in range(passes) for items in batches.shuffled(size, random)]
+            for items in order[at.step :]:
+                learner.step(loss, items, len(batches.rows_of(items)) * labels.shape[1])
+                at.step += 1
+                if kept and kept.due:
+                    kept.save(at, learner.state())
                 advance(1)
-            judged = loss(run_network(average.module, validation[0]), validation[1]).item()
-            if judged < best_loss:
-                best_loss, best_epoch = judged, epoch
-                best_weights = copy.deepcopy(average.module.state_dict())
-            elif epoch - best_epoch >= settings.patience:
-                break
-    if best_weights is None:
+            if (judged := _judge(learner, *validation, weight)) < at.best_loss:
+                at.best_loss, at.best_epoch = judged, at.epoch
+                learner.keep_as_best()
+            at.epoch, at.step, at.shuffler = at.epoch + 1, 0, dict(random.bit_generator.state)
+    if not learner.best:
         raise InputError("network.learning_rate", "the training diverged", "Lower it")
-    network.load_state_dict(best_weights)
-    return best_epoch * passes
+    learner.finish()
+    return at.best_epoch * passes
+
+
+def _summed_loss(
+    batches: Batches, labels: Tensor, weight: Tensor, network: nn.Module, items: np.ndarray
+) -> Tensor:
+    logits = network(batches.of(items)).float().cpu()
+    truth = labels[batches.rows_of(items)]
+    return binary_cross_entropy_with_logits(logits, truth, pos_weight=weight, reduction="sum")
+
+
+@torch.no_grad()
+def _judge(learner: Learner, batches: Batches, labels: Tensor, weight: Tensor) -> float:
+    learner.judged.eval()
+    own = batches.by_length(learner.share(np.arange(len(batches.lengths))))
+    losses = (_summed_loss(batches, labels, weight, learner.judged, items) for items in own)
+    return learner.total(sum(losses, torch.zeros((), dtype=torch.float64)))
+
+
+@torch.no_grad()
+def _seal(network: nn.Module, batches: Batches, labels: Tensor) -> str:
+    """The untrained network's answers change with its shape, its inputs and its encoder."""
+    network.eval()
+    first = next(batches.by_length(np.arange(min(8, len(batches.lengths)))))
+    answers = network(batches.of(first)).cpu().numpy()
+    return hashlib.sha256(answers.tobytes() + labels.numpy().tobytes()).hexdigest()
