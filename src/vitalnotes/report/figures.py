@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 from collections.abc import Callable
 
 import matplotlib.style
@@ -13,7 +14,9 @@ from matplotlib.figure import Figure
 from vitalnotes.evaluation.curves import CalibrationCurve, RankingCurve
 
 # Okabe and Ito's colours. Each mark also has its own shape, for print without colour.
-_BLUE, _VERMILION, _GREY = "#0072b2", "#d55e00", "#6b7280"
+BLUE, VERMILION, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#6b7280"
+COLOURS = (BLUE, VERMILION, GREEN, "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_BLUE, _VERMILION, _GREY = BLUE, VERMILION, GREY
 _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "vitalnotes",
@@ -31,6 +34,8 @@ _STYLE = {
 }
 _NO_METADATA = dict.fromkeys(["Creator", "Date", "Format", "Type"])
 _MARGIN = 0.02
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_ID = re.compile(r'( id="|href="#|url\(#)')
 
 
 def roc_figure(curve: RankingCurve, at_threshold: tuple[float, float] | None) -> Markup:
@@ -82,17 +87,28 @@ def _draw_reference(axes: Axes, heights: tuple[float, float], label: str) -> Non
 def _svg(
     name: str, x_label: str, y_label: str, draw: Callable[[Axes], None], top: float = 1.0
 ) -> Markup:
-    text = io.StringIO()
-    with matplotlib.style.context(["default", _STYLE]):
-        figure = Figure(figsize=(3.4, 3.5))
+    def draw_square(figure: Figure) -> None:
         axes = figure.add_axes((0.19, 0.14, 0.77, 0.748))
         draw(axes)
         limits = -_MARGIN * top, (1 + _MARGIN) * top
         axes.set(xlabel=x_label, ylabel=y_label, xlim=limits, ylim=limits)
         axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
         figure.legend(loc="upper right", ncols=3, columnspacing=1, handletextpad=0.5)
+
+    return svg_figure(name, (3.4, 3.5), draw_square)
+
+
+def svg_figure(name: str, inches: tuple[float, float], draw: Callable[[Figure], None]) -> Markup:
+    """Draw in the pages' style. `name` is ours, never a user's, and unique on its page."""
+    text = io.StringIO()
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings():
+        # Text stays text, so it is the reader's fonts that need the glyphs.
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        figure = Figure(figsize=inches)
+        draw(figure)
         figure.savefig(text, format="svg", metadata=_NO_METADATA)
-    svg = text.getvalue()
+    svg = _NOT_XML.sub(" ", text.getvalue())
+    svg = svg[svg.index("<svg") :].replace("<svg", '<svg stroke-linejoin="round"', 1)
     # Figures share a page, where ids must be unique and a style sheet would apply to everything.
-    svg = re.sub(r'( id="|href="#|url\(#)', rf"\1{name}-", svg[svg.index("<svg") :])
-    return Markup(re.sub(r"<style.*?</style>", "", svg, flags=re.DOTALL))
+    svg = re.sub(r"<style.*?</style>", "", svg, flags=re.DOTALL)
+    return Markup(re.sub(r"<[^>]+>", lambda tag: _ID.sub(rf"\1{name}-", tag[0]), svg))
