@@ -28,7 +28,7 @@ class CohortOptions(TypedDict, total=False):
 
 
 class TrainOptions(CohortOptions, total=False):
-    """`network` and `boosted` hold the keys of the configuration file's tables."""
+    """`network`, `boosted` and `ensemble` hold the keys of the configuration file's tables."""
 
     model: str | None
     preset: str | None
@@ -41,3 +41,4 @@ class TrainOptions(CohortOptions, total=False):
     alert_rate: float | None
     network: dict[str, Any] | None
     boosted: dict[str, Any] | None
+    ensemble: dict[str, Any] | None

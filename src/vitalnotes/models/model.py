@@ -67,6 +67,14 @@ class Model(Protocol):
         """What a report should say of how it was fitted."""
 
 
+@runtime_checkable
+class CrossFitted(Protocol):
+    """A model that was fitted to the validation patients too, in folds."""
+
+    def held_out(self) -> tuple[Examples, np.ndarray]:
+        """Every validation row and some training rows, with logits from folds that lacked them."""
+
+
 class NoteAttention(NamedTuple):
     """Key `i` is `notes.text[note[i]][start[i]:end[i]]`: a whole note, or a chunk of one."""
 

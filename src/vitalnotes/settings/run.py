@@ -6,7 +6,7 @@ from pydantic import Field
 
 from vitalnotes.settings.checked import Checked
 from vitalnotes.settings.network import NetworkSettings
-from vitalnotes.settings.trees import BoostedSettings
+from vitalnotes.settings.trees import BoostedSettings, EnsembleSettings
 
 DEFAULT_ENCODER = "emilyalsentzer/Bio_ClinicalBERT"
 
@@ -35,3 +35,4 @@ class Settings(Checked):
     alert_rate: float | None = Field(default=None, gt=0, lt=1)
     network: NetworkSettings = NetworkSettings()
     boosted: BoostedSettings = BoostedSettings()
+    ensemble: EnsembleSettings = EnsembleSettings()
