@@ -1,11 +1,16 @@
-"""Runs the command in a process of its own, and measures it. For Linux."""
+"""Runs the command, or a call of the API, in a process of its own, and measures it. For Linux."""
 
+import multiprocessing
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
+
+_IMPORTED = ["vitalnotes.training.run", "vitalnotes.models.fusion", "vitalnotes.models.boosted"]
 
 
 class Cost(NamedTuple):
@@ -26,5 +31,27 @@ def command(*arguments):
         if status:
             log.seek(0)
             sys.exit(log.read())
+    return _cost(started, usage)
+
+
+def call(name, arguments, options):
+    """A function of the API, as in a notebook that has already imported the libraries."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(_IMPORTED)
+    with ProcessPoolExecutor(1, context) as pool:
+        return pool.submit(_call, name, arguments, options).result()
+
+
+def _call(name, arguments, options):
+    import vitalnotes
+    from vitalnotes.progress import console
+
+    console.quiet = True
+    started = time.perf_counter()
+    getattr(vitalnotes, name)(*arguments, **options)
+    return _cost(started, resource.getrusage(resource.RUSAGE_SELF))
+
+
+def _cost(started, usage):
     cpu_seconds = usage.ru_utime + usage.ru_stime
     return Cost(time.perf_counter() - started, cpu_seconds, usage.ru_maxrss * 1024 / 1e9)
