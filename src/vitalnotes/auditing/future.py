@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 
 from vitalnotes.auditing.rewriting import future_deleted, future_scrambled, of_stays
-from vitalnotes.auditing.sampling import at_most, one_of_each
 from vitalnotes.auditing.verdicts import Verdict, judged, not_applicable
 from vitalnotes.charting.reading import read_charts
+from vitalnotes.evaluation.sampling import at_most, one_of_each
 from vitalnotes.records.intake import LONGEST_STAY
 from vitalnotes.records.schema import HOUR, SHARD_STAYS, Records
 from vitalnotes.scoring.saved_model import SavedModel

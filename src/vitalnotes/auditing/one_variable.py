@@ -7,9 +7,9 @@ import numpy as np
 from scipy.stats import beta, norm, rankdata
 
 from vitalnotes.auditing.clues import Clue, clues_of
-from vitalnotes.auditing.sampling import both_classes, ever_positive, one_of_each
 from vitalnotes.auditing.verdicts import Verdict, judged, not_applicable
 from vitalnotes.charts import Charts
+from vitalnotes.evaluation.sampling import both_classes, ever_positive, one_of_each
 from vitalnotes.models.model import FEWEST_PATIENTS
 from vitalnotes.settings import Settings
 from vitalnotes.tasks.samples import Samples

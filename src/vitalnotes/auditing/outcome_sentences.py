@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from vitalnotes.auditing.sampling import at_most
 from vitalnotes.auditing.statements import outcome_words, without_statements
 from vitalnotes.auditing.verdicts import Verdict, judged, not_applicable
 from vitalnotes.charts import Charts
 from vitalnotes.evaluation.resampling import interval, patient_weights
+from vitalnotes.evaluation.sampling import at_most
 from vitalnotes.evaluation.weighted import ranking_metrics, ratio
 from vitalnotes.scoring.saved_model import SavedModel
 from vitalnotes.tasks.samples import Samples

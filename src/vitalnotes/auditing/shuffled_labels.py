@@ -13,10 +13,10 @@ from scipy.sparse.csgraph import connected_components
 from scipy.stats import mannwhitneyu
 
 from vitalnotes.auditing.copies import identical_charts
-from vitalnotes.auditing.sampling import both_classes, one_of_each
 from vitalnotes.auditing.verdicts import Verdict, judged, not_applicable
 from vitalnotes.charts import Charts
 from vitalnotes.errors import InputError
+from vitalnotes.evaluation.sampling import both_classes, one_of_each
 from vitalnotes.settings import Settings
 from vitalnotes.tasks.samples import Samples
 

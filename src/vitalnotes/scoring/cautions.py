@@ -34,7 +34,7 @@ class Usual(BaseModel, frozen=True):
 def fit_usual(charts: Charts, rows: Rows, variables: frozenset[str]) -> dict[str, Usual]:
     """Describe the variables that a model reads, from its training rows."""
     names = sorted(variables)
-    last_hours, first_hours, means = _by_stay(charts, rows, names)
+    last_hours, first_hours, means = by_stay(charts, rows, names)
     usual = {}
     for name, first, values in zip(names, first_hours.T, means.T, strict=True):
         shares: list[float] = []
@@ -57,7 +57,7 @@ def data_cautions(usual: dict[str, Usual], charts: Charts, rows: Rows) -> list[s
     if not len(rows.stay):
         return []
     names = list(usual)
-    last_hours, first_hours, means = _by_stay(charts, rows, names)
+    last_hours, first_hours, means = by_stay(charts, rows, names)
     reached = np.searchsorted(_HOURS, last_hours, side="right") - 1
     shares = np.array([np.take(usual[name].shares, reached).mean() for name in names])
     stays, having = len(last_hours), np.isfinite(first_hours).sum(axis=0)
@@ -107,7 +107,7 @@ def _other_units(name: str, quantiles: Sequence[float], means: np.ndarray) -> st
     ) + "."
 
 
-def _by_stay(
+def by_stay(
     charts: Charts, rows: Rows, names: Sequence[str]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each scored stay's last hour, and its `[stays, names]` first hours and means up to it.

@@ -4,13 +4,14 @@ import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, TypeAdapter
 
 from vitalnotes.errors import InputError
 from vitalnotes.models import find_model
 from vitalnotes.models.model import Context, Model
 from vitalnotes.scoring.calibration import Calibration
 from vitalnotes.scoring.cautions import Usual
+from vitalnotes.scoring.densities import Densities
 from vitalnotes.scoring.roster import Roster
 from vitalnotes.settings import Settings, make_settings
 from vitalnotes.storage.cache import Cache
@@ -23,7 +24,7 @@ MANIFEST = "model.json"
 RUN_MARKER = f"{FOLDER}/{MANIFEST}"
 FORMAT = 1
 
-_ROSTER = "roster.json"
+_ROSTER, _DENSITIES = "roster.json", "densities.json"
 _MEND = "Name a folder that `vitalnotes train` wrote, or copy the run again"
 
 
@@ -46,12 +47,14 @@ class SavedModel:
     calibration: Calibration
     usual: dict[str, Usual] = field(default_factory=dict)
     roster: Roster = field(default_factory=Roster)
+    densities: Densities = field(default_factory=list)
 
     def save(self, run: Path) -> None:
         folder = run / FOLDER
         folder.mkdir()
         self.model.save(folder)
         (folder / _ROSTER).write_text(self.roster.model_dump_json(), encoding="utf-8")
+        (folder / _DENSITIES).write_bytes(TypeAdapter(Densities).dump_json(self.densities))
         manifest = _Manifest(
             format=FORMAT,
             version=__version__,
@@ -78,7 +81,8 @@ def load_model(
     settings = make_settings(trained.model_dump() | here)
     model = find_model(str(settings.model)).load(folder, model_context(settings, cache))
     roster = Roster.model_validate_json((folder / _ROSTER).read_bytes())
-    return SavedModel(settings, model, manifest.calibration, manifest.usual, roster)
+    densities = TypeAdapter(Densities).validate_json((folder / _DENSITIES).read_bytes())
+    return SavedModel(settings, model, manifest.calibration, manifest.usual, roster, densities)
 
 
 def encoder_folder(settings: Settings) -> str | None:

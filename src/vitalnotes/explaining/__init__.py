@@ -1,0 +1,1 @@
+"""What a prediction rests on, measured by editing charts and scoring them again."""
