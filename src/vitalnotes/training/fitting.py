@@ -12,11 +12,12 @@ from vitalnotes.errors import InputError
 from vitalnotes.evaluation import Scored
 from vitalnotes.evaluation.labelled import scored_samples
 from vitalnotes.models import find_model
-from vitalnotes.models.model import Examples
+from vitalnotes.models.model import CrossFitted, Examples
 from vitalnotes.progress import say
 from vitalnotes.records.schema import Records
 from vitalnotes.scoring.calibration import fit_calibration
 from vitalnotes.scoring.cautions import fit_usual
+from vitalnotes.scoring.densities import fit_densities
 from vitalnotes.scoring.roster import make_roster
 from vitalnotes.scoring.saved_model import SavedModel, model_context
 from vitalnotes.settings import Settings
@@ -105,12 +106,12 @@ def fit_on_charts(
     train, validation, test = (examples[name] for name in SPLITS)
     context = replace(model_context(settings, cache), checkpoints=checkpoints)
     model = find_model(str(settings.model)).fit(charts, train, validation, context)
-    validation_logits = model.logits(charts, validation.rows)
+    if isinstance(model, CrossFitted):
+        held, logits = model.held_out()
+    else:
+        held, logits = validation, model.logits(charts, validation.rows)
     calibration = fit_calibration(
-        validation_logits,
-        validation.labels,
-        gains=validation.gains,
-        alert_rate=settings.alert_rate,
+        logits, held.labels, gains=held.gains, alert_rate=settings.alert_rate
     )
     probabilities = calibration.probabilities(model.logits(charts, test.rows))
     tested = samples.of_stays(split == "test", "Tested")
@@ -119,8 +120,9 @@ def fit_on_charts(
     )
     usual = fit_usual(charts, train.rows, model.variables)
     roster = make_roster(samples.stays.filter(split != "test"))
-    saved = SavedModel(settings, model, calibration, usual, roster)
-    validated = calibration.probabilities(validation_logits)
+    densities = fit_densities(charts, train, model.variables)
+    saved = SavedModel(settings, model, calibration, usual, roster, densities)
+    validated = calibration.probabilities(logits[np.isin(held.rows.stay, validation.rows.stay)])
     return Fitted(saved, samples, split, charts, examples, scored, validated)
 
 
