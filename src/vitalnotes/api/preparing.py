@@ -98,6 +98,19 @@ def counted_samples(records: Records, settings: Settings, *, labelled: bool) -> 
     return samples
 
 
+def _wants_benchmark_split(settings: Settings) -> bool:
+    return bool(settings.preset) and not settings.split and settings.model in notes_paper.MODELS
+
+
+def settled(settings: Settings, records: Records) -> Settings:
+    """With the defaults that depend on the data: the hour, and a preset's split."""
+    if settings.hours is None and (default_hours := find_task(settings.task).default_hours):
+        settings = settings.model_copy(update={"hours": default_hours(records)})
+    if _wants_benchmark_split(settings) and "benchmark_split" in records.holds:
+        settings = settings.model_copy(update={"split": "benchmark"})
+    return settings
+
+
 def prepare(
     data: Data,
     settings: Settings,
@@ -108,13 +121,9 @@ def prepare(
 ) -> Prepared:
     """The records and a cohort that is not empty."""
     records = open_records(data, cache, as_of)
-    if settings.hours is None and (default_hours := find_task(settings.task).default_hours):
-        settings = settings.model_copy(update={"hours": default_hours(records)})
-    if settings.preset and not settings.split and settings.model in notes_paper.MODELS:
-        if "benchmark_split" in records.holds:
-            settings = settings.model_copy(update={"split": "benchmark"})
-        else:
-            say("The benchmark's lists do not name these patients, so they are split at random.")
+    settings = settled(settings, records)
+    if _wants_benchmark_split(settings):
+        say("The benchmark's lists do not name these patients, so they are split at random.")
     samples = counted_samples(records, settings, labelled=labelled)
     if not len(samples.labels):
         rule = next(step.rule for step in samples.steps if not step.stays)

@@ -39,6 +39,10 @@ AsOf = Annotated[
     str | None, Option(help="Show the data as it stood at this time. Default: its latest.")
 ]
 
+Split = Annotated[
+    str | None, Option(help="benchmark, a date from which patients are tested, or a file.")
+]
+AlertRate = Annotated[float | None, Option(help="The share of samples to alert on, such as 0.05.")]
 Model = Annotated[
     str | None, Option(help="ensemble (default), boosted, clock, or one of the papers' models.")
 ]

@@ -42,12 +42,8 @@ def train(
     effort: o.Effort = None,
     preset: o.Preset = None,
     encoder: o.Encoder = None,
-    split: Annotated[
-        str | None, Option(help="benchmark, a date from which patients are tested, or a file.")
-    ] = None,
-    alert_rate: Annotated[
-        float | None, Option(help="The share of samples to alert on, such as 0.05.")
-    ] = None,
+    split: o.Split = None,
+    alert_rate: o.AlertRate = None,
     seed: Annotated[int | None, Option(help="Default: 0.")] = None,
     device: o.Device = None,
     protocol: o.Protocol = None,
