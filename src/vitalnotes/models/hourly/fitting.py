@@ -1,0 +1,65 @@
+"""Fits a network of the notes paper to the halves that the training patients have."""
+
+import numpy as np
+import torch
+
+from vitalnotes.charts import Charts
+from vitalnotes.errors import InputError
+from vitalnotes.models.encoder_use import EncoderUsed, named_encoder
+from vitalnotes.models.hourly.model import Family, HourlyModel, Shape
+from vitalnotes.models.model import Context, Examples
+from vitalnotes.models.windows import fit_scaling
+from vitalnotes.networks.loop import train_network
+from vitalnotes.progress import say
+
+
+def fit(
+    charts: Charts,
+    train: Examples,
+    validation: Examples,
+    context: Context,
+    *,
+    family: Family,
+    series: bool,
+    notes: bool,
+) -> HourlyModel:
+    settings = context.settings
+    shape = _shape(charts, train, context, family, series, notes)
+    with torch.random.fork_rng():
+        torch.manual_seed(settings.seed)
+        model = HourlyModel(shape, context)
+        keys = [model.keys(charts, examples.rows) for examples in (train, validation)]
+        if model.network.notes and keys[0] and len(keys[0].note):
+            centre, spread = map(torch.from_numpy, keys[0].bags.scaling())
+            scaling = {"centre": centre, "spread": spread}
+            model.network.notes.pooling.load_state_dict(scaling, strict=False)
+        fitted, judged = (
+            (model.batches(charts, examples.rows, own), torch.tensor(examples.labels).float())
+            for examples, own in zip((train, validation), keys, strict=True)
+        )
+        checkpoint = context.checkpoint("hourly")
+        epochs = train_network(
+            model.network, fitted, judged, settings.network, settings.seed, checkpoint
+        )
+    model.shape = shape.model_copy(update={"epochs": epochs})
+    return model
+
+
+def _shape(
+    charts: Charts, train: Examples, context: Context, family: Family, series: bool, notes: bool
+) -> Shape:
+    """A half that the training patients give nothing to read is left out."""
+    scaling = used = None
+    if series:
+        as_benchmark = context.settings.variables == "benchmark"
+        scaling = fit_scaling(charts, train, as_benchmark=as_benchmark)
+        scaling = scaling if scaling.columns else None
+    last_hours = train.rows.last_hours(len(charts.stay_ids))
+    if notes and np.any(charts.notes.hour <= last_hours[charts.notes.stay]):
+        used = EncoderUsed.of(named_encoder(context))
+    if not (scaling or used):
+        cause = "the training patients have nothing that this model reads"
+        raise InputError(f"--model {context.settings.model}", cause, "Choose another model")
+    if notes and not used:
+        say("The training patients have no notes, so only the series half is trained.")
+    return Shape(family=family, scaling=scaling, encoder=used, targets=train.labels.shape[1])

@@ -1,0 +1,140 @@
+"""A fitted network of the notes paper, with what turns charts into its inputs."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+from pydantic import BaseModel
+from safetensors.torch import load_file, save_file
+
+from vitalnotes.charts import Charts, Rows, entries_of
+from vitalnotes.models.encoder_use import EncoderUsed
+from vitalnotes.models.hourly.notes import NoteKeys, encoded_notes, no_notes, note_keys
+from vitalnotes.models.hourly.series import hourly_series, input_width
+from vitalnotes.models.model import Context, NoteAttention
+from vitalnotes.models.windows import Scaling
+from vitalnotes.networks.crossmodal import Crossmodal
+from vitalnotes.networks.hourly_lstm import HourlyLstm
+from vitalnotes.networks.loop import Batches, run_network
+from vitalnotes.networks.timelines import Stays, Timeline
+from vitalnotes.text.encoder import Encoder
+from vitalnotes.text.precision import find_device
+
+Family = Literal["transformer", "LSTM"]
+
+_SHAPE, _WEIGHTS = "hourly.json", "hourly.safetensors"
+
+
+class Shape(BaseModel, frozen=True):
+    """A half that is None is absent."""
+
+    family: Family
+    scaling: Scaling | None
+    encoder: EncoderUsed | None
+    targets: int
+    epochs: int = 0
+
+
+@dataclass
+class HourlyModel:
+    """Scores all the rows of a stay in one pass."""
+
+    shape: Shape
+    context: Context
+
+    def __post_init__(self) -> None:
+        shape, settings = self.shape, self.context.settings
+        build = Crossmodal if shape.family == "transformer" else HourlyLstm
+        inputs = input_width(shape.scaling) if shape.scaling else None
+        encoder_width = shape.encoder.width if shape.encoder else None
+        self.device = find_device(settings.device)
+        self.network: Crossmodal | HourlyLstm = build(
+            inputs, encoder_width, shape.targets, settings.network
+        ).to(self.device)
+        self._by_chunk = settings.network.attend_to_chunks and build is Crossmodal
+
+    @cached_property
+    def _encoder(self) -> Encoder:
+        assert self.shape.encoder
+        return self.shape.encoder.load(self.context)
+
+    def note_encoder(self) -> Encoder | None:
+        return self._encoder if self.shape.encoder else None
+
+    def keys(self, charts: Charts, rows: Rows) -> NoteKeys | None:
+        """Encode the notes that are available by a stay's last row, and no others."""
+        if not self.shape.encoder:
+            return None
+        last_hours = rows.last_hours(len(charts.stay_ids))
+        wanted = np.flatnonzero(charts.notes.hour <= last_hours[charts.notes.stay])
+        vectors = no_notes(self.shape.encoder.width)
+        if len(wanted):
+            vectors = encoded_notes(charts, wanted, self._encoder, self.context)
+        return note_keys(charts, wanted, vectors, by_chunk=self._by_chunk)
+
+    def batches(self, charts: Charts, rows: Rows, keys: NoteKeys | None) -> Batches:
+        """An item is a stay that has rows."""
+        last_hours = rows.last_hours(len(charts.stay_ids))
+        stays, counts = np.unique(rows.stay, return_counts=True)
+        series = self.shape.scaling and hourly_series(charts, last_hours, self.shape.scaling)
+
+        def integers(array: np.ndarray) -> torch.Tensor:
+            return torch.from_numpy(array).to(self.device, torch.int64)
+
+        def inputs(items: np.ndarray) -> Stays:
+            some = stays[items]
+            scored = rows.hour[entries_of(rows.stay, some)[0]]
+            return Stays(
+                Timeline.of(integers(last_hours[some])),
+                Timeline.of(integers(counts[items]), integers(scored)),
+                series.packed(some).to(self.device).float() if series else None,
+                keys.packed(some, self.device) if keys else None,
+            )
+
+        return Batches(inputs, last_hours[stays], counts)
+
+    def logits(self, charts: Charts, rows: Rows) -> np.ndarray:
+        if not len(rows.stay):
+            return np.zeros((0, self.shape.targets))
+        batches = self.batches(charts, rows, self.keys(charts, rows))
+        return run_network(self.network, batches).double().numpy()
+
+    @torch.no_grad()
+    def note_attention(self, charts: Charts, rows: Rows) -> NoteAttention | None:
+        if not isinstance(self.network, Crossmodal) or not (keys := self.keys(charts, rows)):
+            return None
+        stay = self.batches(charts, rows, keys).of(np.arange(1))
+        weights = self.network.eval().note_weights(stay).cpu().numpy()
+        return NoteAttention(keys.note, keys.start, keys.end, weights)
+
+    def save(self, folder: Path) -> None:
+        (folder / _SHAPE).write_text(self.shape.model_dump_json(), encoding="utf-8")
+        # On a GPU an LSTM's weights are views of one block, which the format refuses.
+        weights = {name: one.cpu() for name, one in self.network.state_dict().items()}
+        save_file(weights, folder / _WEIGHTS)
+
+    @property
+    def variables(self) -> frozenset[str]:
+        names = {c.variable for c in self.shape.scaling.columns} if self.shape.scaling else set()
+        return frozenset(names | {"notes"} if self.shape.encoder else names)
+
+    @property
+    def method(self) -> dict[str, str]:
+        shape = self.shape
+        halves = ["the series"] if shape.scaling else []
+        if shape.encoder:
+            halves.append("chunks of notes" if self._by_chunk else "notes")
+        method = {"Parts": f"{shape.family} over {' and '.join(halves)}"}
+        method["Epochs"] = str(shape.epochs)
+        if shape.encoder:
+            method["Encoder"] = shape.encoder.described(self.context)
+        return method
+
+
+def load(folder: Path, context: Context) -> HourlyModel:
+    model = HourlyModel(Shape.model_validate_json((folder / _SHAPE).read_bytes()), context)
+    model.network.load_state_dict(load_file(folder / _WEIGHTS))
+    return model
