@@ -34,6 +34,9 @@ def run_lines(run: Run) -> Iterator[str]:
     for key, title in _HEADLINES.items():
         if key in run.metrics["test"]:
             yield f"  {title:<18} {interval(run.metrics['test'][key])}"
+    for name, gain in run.metrics["gain"].items():
+        difference = interval(gain["difference"]["auroc"], "+.3f")
+        yield f"AUROC over {name.replace('_', ' ')}: {difference}"
     yield f"Report: {run.report}"
 
 

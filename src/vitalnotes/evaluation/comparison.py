@@ -11,7 +11,7 @@ from vitalnotes.charts import Rows
 from vitalnotes.errors import InputError
 from vitalnotes.evaluation.metrics import over_targets, resampled
 from vitalnotes.evaluation.prediction_files import PredictionFile, stay_and_hour
-from vitalnotes.evaluation.resampling import resample_count, with_interval
+from vitalnotes.evaluation.resampling import with_interval
 from vitalnotes.evaluation.scored import Scored
 from vitalnotes.progress import progress
 from vitalnotes.tasks import TASKS
@@ -59,7 +59,7 @@ def compare_files(named: Mapping[str, PredictionFile], *, seed: int) -> dict[str
         for index, (name, file) in enumerate(named.items()):
             columns = labels[used], scores[index, used], alerts[index, used] == 1
             scored = Scored(patients[rows.stay[used]], targets, *columns, gains)
-            means = over_targets(resampled(scored, seed, resample_count(scored.labels.size)))
+            means = over_targets(resampled(scored, seed))
             wanted = _OF_SCORES + _OF_ALERTS if file.has_alerts else _OF_SCORES
             values[name] = {metric: means[metric] for metric in wanted if metric in means}
             models[name] = {
@@ -76,15 +76,25 @@ def compare_files(named: Mapping[str, PredictionFile], *, seed: int) -> dict[str
         "resampled": unit,
         unit: len(np.unique(patients[rows.stay[used]])),
         "models": models,
-        "differences": {
-            name: {
-                metric: with_interval(own[metric] - first[metric])
-                for metric in own
-                if metric in first
-            }
-            for name, own in others
-        },
+        "differences": {name: _differences(own, first) for name, own in others},
     }
+
+
+def gain_over(values: dict[str, np.ndarray], baseline: Scored, *, seed: int) -> dict[str, Any]:
+    """A baseline's metrics, and the model's minus those, on the same rows and resamples.
+
+    `values` are the model's, `resampled` with this seed.
+    """
+    own, other = over_targets(values), over_targets(resampled(baseline, seed))
+    other = {metric: other[metric] for metric in _OF_SCORES + _OF_ALERTS if metric in other}
+    return {
+        "baseline": {metric: with_interval(series) for metric, series in other.items()},
+        "difference": _differences(own, other),
+    }
+
+
+def _differences(own: dict[str, np.ndarray], other: dict[str, np.ndarray]) -> dict[str, Any]:
+    return {name: with_interval(own[name] - other[name]) for name in own if name in other}
 
 
 def _targets(named: Mapping[str, PredictionFile]) -> tuple[str, ...]:

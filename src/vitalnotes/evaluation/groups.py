@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vitalnotes.errors import InputError, unknown_value
-from vitalnotes.evaluation.curves import FEWEST_PATIENTS
 from vitalnotes.evaluation.metrics import resampled, summarised
-from vitalnotes.evaluation.resampling import FEWEST_RESAMPLES
+from vitalnotes.evaluation.resampling import FEWEST_RESAMPLES, without_false_certainty
 from vitalnotes.evaluation.scored import Scored
+from vitalnotes.models.model import FEWEST_PATIENTS
 from vitalnotes.progress import progress
 from vitalnotes.records.schema import GROUP_PREFIX
 
@@ -21,7 +21,7 @@ UNKNOWN_GROUP = "(unknown)"
 _PLAIN: tuple[str, ...] = ("site", "sex", "from_ed")
 _USUAL = ("month", "site", "sex", "age")
 _AGE_BANDS = {0: "0 to 17", 18: "18 to 44", 45: "45 to 64", 65: "65 to 79", 80: "80 and over"}
-_MOST_GROUPS = 1000
+_MOST_GROUPS, _MOST_GROUPS_UNASKED = 1000, 12
 
 
 def groupings(stays: pa.Table, holds: frozenset[str], by: Sequence[str]) -> dict[str, np.ndarray]:
@@ -38,7 +38,9 @@ def groupings(stays: pa.Table, holds: frozenset[str], by: Sequence[str]) -> dict
         if name.startswith(GROUP_PREFIX):
             columns[name.removeprefix(GROUP_PREFIX)] = stays[name]
 
-    asked = ["_".join(re.findall(r"[^\s_-]+", name.lower())) for name in by]
+    asked = [
+        name if name in columns else "_".join(re.findall(r"[^\s_-]+", name.lower())) for name in by
+    ]
     for name in asked:
         if name not in columns:
             raise unknown_value("--by", name, columns)
@@ -49,6 +51,15 @@ def groupings(stays: pa.Table, holds: frozenset[str], by: Sequence[str]) -> dict
         name: np.array(columns[name].cast(pa.string()).fill_null(UNKNOWN_GROUP).to_pylist(), object)
         for name in [*usual, *asked]
     }
+
+
+def run_groupings(stays: pa.Table, holds: frozenset[str]) -> dict[str, np.ndarray]:
+    """Those of a training run, which has no `--by`: the user's columns of few values are in."""
+    own = [name for name in stays.column_names if name.startswith(GROUP_PREFIX)]
+    few = [name for name in own if 1 < len(stays[name].unique()) <= _MOST_GROUPS_UNASKED]
+    by = [name.removeprefix(GROUP_PREFIX) for name in few]
+    grouped = groupings(stays, holds - {"admit_time"}, by)
+    return {name: groups for name, groups in grouped.items() if len(set(groups)) > 1}
 
 
 def measure_groups(scored: Scored, groups: np.ndarray, *, seed: int) -> dict[str, dict[str, Any]]:
@@ -68,19 +79,11 @@ def measure_groups(scored: Scored, groups: np.ndarray, *, seed: int) -> dict[str
             if result["patients"] >= FEWEST_PATIENTS:
                 result["positives"] = int(group.labels.sum())
                 result["patients_in_rarer_class"] = min(group.patients_in_rarer_class())
-                result |= _group_metrics(group, seed)
+                metrics = summarised(group, resampled(group, seed, FEWEST_RESAMPLES))
+                result |= without_false_certainty(metrics)
             results[name] = result
             advance(1)
     return results
-
-
-def _group_metrics(group: Scored, seed: int) -> dict[str, Any]:
-    """A group without positives has a precision of 0 in every resample, which is not certainty."""
-    metrics = summarised(group, resampled(group, seed, FEWEST_RESAMPLES))
-    for metric in metrics.values():
-        if "low" in metric and metric["low"] == metric["high"]:
-            metric.update(low=None, high=None)
-    return metrics
 
 
 def _order(name: str) -> tuple[bool, str]:

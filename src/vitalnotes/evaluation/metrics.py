@@ -5,18 +5,19 @@ from typing import Any
 import numpy as np
 
 from vitalnotes.evaluation.calibration_line import calibration_line
-from vitalnotes.evaluation.resampling import patient_weights, resample_count, with_interval
+from vitalnotes.evaluation.resampling import tested_and_drawn, under_weights, with_interval
 from vitalnotes.evaluation.scored import Scored
 from vitalnotes.evaluation.timing import alert_burden, early_warning, event_counts
 from vitalnotes.evaluation.weighted import Weighted, ranking_metrics, ratio, tallied_metrics
 from vitalnotes.progress import progress
 
+_OF_EACH_TARGET = ("auroc", "average_precision", "precision", "recall", "alert_rate")
+
 
 def measure(scored: Scored, *, seed: int) -> dict[str, Any]:
     """The value of `test` in metrics.json. What is undefined is None, never NaN."""
-    count = resample_count(scored.labels.size)
     with progress("Resampling patients"):
-        return summarised(scored, resampled(scored, seed, count))
+        return summarised(scored, resampled(scored, seed))
 
 
 def summarised(scored: Scored, values: dict[str, np.ndarray]) -> dict[str, Any]:
@@ -27,8 +28,9 @@ def summarised(scored: Scored, values: dict[str, np.ndarray]) -> dict[str, Any]:
         positives = np.count_nonzero(scored.labels, axis=0)
         metrics["macro_auroc"] = dict(metrics["auroc"])
         metrics["targets"] = {
-            name: {"auroc": with_interval(series), "positives": int(count)}
-            for name, series, count in zip(scored.targets, aurocs, positives, strict=True)
+            name: {metric: with_interval(values[metric][target]) for metric in _OF_EACH_TARGET}
+            | {"positives": int(positives[target])}
+            for target, name in enumerate(scored.targets)
         }
         metrics["targets_left_out"] = [scored.targets[t] for t in np.flatnonzero(~kept)]
     if scored.timeline and scored.timeline.window:
@@ -41,25 +43,26 @@ def summarised(scored: Scored, values: dict[str, np.ndarray]) -> dict[str, Any]:
     return metrics
 
 
-def resampled(scored: Scored, seed: int, resamples: int) -> dict[str, np.ndarray]:
+def resampled(scored: Scored, seed: int, resamples: int | None = None) -> dict[str, np.ndarray]:
     """Each metric's [targets, 1 + resamples] values: as tested, then in each resample.
 
     The draws depend only on the seed and the samples, so two models' values are paired.
     """
-    patients, parts = scored.patient_index(), _parts(scored)
+    patients = scored.patient_index().max() + 1
+    batches = tested_and_drawn(patients, scored.labels.size, seed, resamples)
+    return under_weights(_parts(scored), batches)
 
-    def under(weights: np.ndarray) -> dict[str, list[np.ndarray]]:
-        by_metric: dict[str, list[np.ndarray]] = {}
-        for part in parts:
-            for name, series in part(weights).items():
-                by_metric.setdefault(name, []).append(series)
-        return by_metric
 
-    count = patients.max() + 1
-    # Every resample of a lone patient is the same, which is not certainty.
-    draws = patient_weights(count, scored.labels.size, seed, resamples if count > 1 else 0)
-    batches = [under(np.ones((count, 1))), *map(under, draws)]
-    return {name: np.hstack([batch[name] for batch in batches]) for name in batches[0]}
+def alert_parts(scored: Scored, target: int, alerts: np.ndarray) -> list[Weighted]:
+    """The metrics that depend on which of a target's rows alert."""
+    patients, timeline = scored.patient_index(), scored.timeline
+    labels, probabilities = scored.labels[:, target].astype(bool), scored.probabilities[:, target]
+    parts = [tallied_metrics(patients, labels, probabilities, alerts, scored.gains)]
+    if timeline:
+        parts.append(alert_burden(patients, timeline, alerts))
+    if timeline and timeline.window:
+        parts.append(early_warning(patients, timeline, alerts))
+    return parts
 
 
 def over_targets(values: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
@@ -77,16 +80,12 @@ def _counted_targets(values: dict[str, np.ndarray]) -> np.ndarray:
 
 
 def _parts(scored: Scored) -> list[Weighted]:
-    patients, timeline, parts = scored.patient_index(), scored.timeline, []
+    patients, parts = scored.patient_index(), []
     columns = scored.labels.T.astype(bool), scored.probabilities.T, scored.alerts.T.astype(bool)
-    for labels, probabilities, alerts in zip(*columns, strict=True):
+    for target, (labels, probabilities, alerts) in enumerate(zip(*columns, strict=True)):
         parts.append(ranking_metrics(patients, labels, probabilities))
-        parts.append(tallied_metrics(patients, labels, probabilities, alerts, scored.gains))
+        parts += alert_parts(scored, target, alerts)
         parts.append(calibration_line(patients, labels, probabilities))
-        if timeline:
-            parts.append(alert_burden(patients, timeline, alerts))
-        if timeline and timeline.window:
-            parts.append(early_warning(patients, timeline, alerts))
     if len(scored.targets) > 1:
         pooled = ranking_metrics(*scored.pooled())
         parts.append(lambda weights: {"micro_auroc": pooled(weights)["auroc"]})

@@ -3,9 +3,12 @@
 A patient's hours and stays are alike, so drawing rows would give intervals that are too narrow.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
+
+from vitalnotes.evaluation.weighted import Weighted
 
 _MOST_RESAMPLES, FEWEST_RESAMPLES = 1000, 200
 _PREDICTIONS_IN_ALL = 100_000_000
@@ -29,9 +32,49 @@ def patient_weights(
         yield np.stack([np.bincount(d, minlength=patients) for d in draws], axis=1, dtype=float)
 
 
+def tested_and_drawn(
+    patients: int, predictions: int, seed: int, resamples: int | None
+) -> Iterator[np.ndarray]:
+    """The weights of the test as it is, and then batches of resamples."""
+    yield np.ones((patients, 1))
+    # Every resample of a lone patient is the same, which is not certainty.
+    yield from patient_weights(patients, predictions, seed, resamples if patients > 1 else 0)
+
+
+def under_weights(
+    parts: Sequence[Weighted], batches: Iterator[np.ndarray]
+) -> dict[str, np.ndarray]:
+    """Each metric's values `[parts that give it, all the batches' columns]`."""
+
+    def under(weights: np.ndarray) -> dict[str, list[np.ndarray]]:
+        by_metric: dict[str, list[np.ndarray]] = {}
+        for part in parts:
+            for name, series in part(weights).items():
+                by_metric.setdefault(name, []).append(series)
+        return by_metric
+
+    values = [under(weights) for weights in batches]
+    return {name: np.hstack([batch[name] for batch in values]) for name in values[0]}
+
+
 def with_interval(series: np.ndarray) -> dict[str, float | None]:
     """`series` holds a value and then its resamples."""
     return interval(series[0], series[1:])
+
+
+def band(values: np.ndarray, resampled: np.ndarray) -> np.ndarray:
+    """`[2, points]`: the low and high of each of `[points]` values, from `[points, resamples]`."""
+    filled = np.where(np.isnan(resampled), values[:, None], resampled)
+    low, high = np.percentile(filled, [2.5, 97.5], axis=1)
+    return np.array([np.minimum(low, values), np.maximum(high, values)])
+
+
+def without_false_certainty(metrics: dict[str, Any]) -> dict[str, Any]:
+    """A few patients can give the same value in every resample, which is no interval."""
+    for metric in metrics.values():
+        if "low" in metric and metric["low"] == metric["high"]:
+            metric.update(low=None, high=None)
+    return metrics
 
 
 def interval(value: float, resampled: np.ndarray) -> dict[str, float | None]:

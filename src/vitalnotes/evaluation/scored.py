@@ -1,6 +1,7 @@
 """What is evaluated: predictions beside their labels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -66,6 +67,10 @@ class Scored:
 
     def patient_index(self) -> np.ndarray:
         """[rows]: each row's patient, counted from 0 without gaps."""
+        return self._patient_index
+
+    @cached_property
+    def _patient_index(self) -> np.ndarray:
         return np.unique(self.patients, return_inverse=True)[1]
 
     def pooled(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -69,10 +69,13 @@ def tallied_metrics(
 
     def under(weights: np.ndarray) -> dict[str, np.ndarray]:
         rows, positives, alerted, found, expected, squared_error, *utility = tallies @ weights
+        rightly_silent = rows - positives - alerted + found
         return {
             "f1": ratio(2 * found, (positives + alerted) * (positives > 0)),
             "precision": ratio(found, alerted, 0.0),
             "recall": ratio(found, positives),
+            "specificity": ratio(rightly_silent, rows - positives),
+            "negative_predictive_value": ratio(rightly_silent, rows - alerted),
             "brier": ratio(squared_error, rows),
             "observed_expected": ratio(positives, expected),
             "alert_rate": ratio(alerted, rows),

@@ -6,22 +6,31 @@ from typing import Any
 
 import numpy as np
 
+from vitalnotes.charting.reading import read_charts
 from vitalnotes.errors import InputError
-from vitalnotes.evaluation import measure
-from vitalnotes.evaluation.groups import groupings, measure_groups
+from vitalnotes.evaluation.groups import groupings
 from vitalnotes.evaluation.labelled import scored_samples
 from vitalnotes.evaluation.logged import Logged, match_log
+from vitalnotes.evaluation.population import describe_missingness, describe_patients
 from vitalnotes.evaluation.prediction_files import PredictionFile
 from vitalnotes.progress import say
 from vitalnotes.records.schema import Records
-from vitalnotes.scoring.predictions import score_samples, with_scores
+from vitalnotes.scoring.cautions import data_cautions
+from vitalnotes.scoring.predictions import with_scores
 from vitalnotes.scoring.roster import familiar_stays
 from vitalnotes.scoring.saved_model import SavedModel
 from vitalnotes.storage.atomic import atomic_folder
 from vitalnotes.tasks import find_task
 from vitalnotes.tasks.samples import Samples
-from vitalnotes.training.results import METRICS, Run, heading, standing_cautions, write_results
-from vitalnotes.version import __version__
+from vitalnotes.training.method import evaluation_method
+from vitalnotes.training.results import (
+    METRICS,
+    Run,
+    heading,
+    measured,
+    standing_cautions,
+    write_results,
+)
 
 
 def write_evaluation(
@@ -42,11 +51,15 @@ def write_evaluation(
         probabilities, alerts = logged.probabilities, logged.alerts
         counts["logged"], gaps = _gaps(logged, samples)
         cautions += gaps
+    else:
+        charts = read_charts(records, samples, settings)
+        cautions += data_cautions(saved.usual, charts, samples.rows)
+        counts["missingness"] = describe_missingness(samples, charts, saved.model.variables)
     for caution in cautions:
         say(f"Caution: {caution}")
     if not log:
-        (probabilities, unusual), alerts = score_samples(saved, records, samples), None
-        cautions += unusual
+        logits, alerts = saved.model.logits(charts, samples.rows), None
+        probabilities = saved.calibration.probabilities(logits)
     own_alerts = alerts is None
     alerts = saved.calibration.alerts(probabilities) if alerts is None else alerts
 
@@ -56,27 +69,19 @@ def write_evaluation(
     table = with_scores(samples.table(), probabilities, alerts)
     if log:
         samples = samples.of_stays(np.isin(range(len(samples.stays)), stay), "With a logged score")
+    groups = {name: of_stays[stay] for name, of_stays in grouped.items()}
+    logged_in = log.rows.table.path if log else None
     metrics = {
         **heading(settings, samples),
         **counts,
-        "test": measure(scored, seed=settings.seed),
-        "groups": {
-            name: measure_groups(scored, groups[stay], seed=settings.seed)
-            for name, groups in grouped.items()
-        },
+        "patients": describe_patients(samples, {"tested": np.ones(len(samples.stays), bool)}),
+        **measured(scored, {}, groups, settings.seed),
         "cautions": cautions + standing_cautions(saved, records, samples),
+        "method": evaluation_method(saved, records, samples, logged_in, own_alerts=own_alerts),
     }
     run = Run(out, metrics, table.filter(has_score.repeat(len(samples.targets))))
-    method = {
-        "Data": records.title,
-        "Scores": f"as logged in {log.rows.table.path.name}" if log else "from the saved model",
-        **saved.model.method,
-        "Calibration": "the model's own: nothing is fitted to this data",
-        "Alerts": "from the model's own threshold" if own_alerts else "as logged",
-        "Version": f"vitalnotes {__version__}",
-    }
     with atomic_folder(out, marker=METRICS, overwrite=overwrite) as folder:
-        write_results(folder, run, saved, scored, method, own_alerts=own_alerts)
+        write_results(folder, run, saved, scored, {}, own_alerts=own_alerts)
     return run
 
 

@@ -1,6 +1,7 @@
 """What `train` and `evaluate` both write: metrics, predictions and the report."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,11 @@ import numpy as np
 import pyarrow as pa
 
 from vitalnotes.evaluation import Scored
+from vitalnotes.evaluation.comparison import gain_over
+from vitalnotes.evaluation.groups import measure_groups
+from vitalnotes.evaluation.metrics import resampled, summarised
+from vitalnotes.evaluation.thresholds import decision_curve, decision_range, threshold_table
+from vitalnotes.progress import progress
 from vitalnotes.records.export import write_table
 from vitalnotes.records.schema import HOUR, Records
 from vitalnotes.report import RunSummary, write_run_report
@@ -16,9 +22,14 @@ from vitalnotes.scoring.saved_model import SavedModel
 from vitalnotes.settings import Settings
 from vitalnotes.tasks import find_task
 from vitalnotes.tasks.samples import Samples, Step
+from vitalnotes.training.method import settings_by_table
 
 METRICS, PREDICTIONS, REPORT = "metrics.json", "predictions.csv", "report.html"
 
+_SHOWN_AS_WRITTEN = (
+    *("patients", "missingness", "other_thresholds", "decision_curve"),
+    *("gain", "groups", "explanations"),
+)
 _PRETRAINED_ON_MIMIC = (
     "ClinicalBERT was pretrained on all of MIMIC-III's notes, so it has seen any test patient "
     "from there. Compare with an encoder that has not, such as google-bert/bert-base-cased."
@@ -46,6 +57,24 @@ def heading(settings: Settings, samples: Samples) -> dict[str, Any]:
     }
 
 
+def measured(
+    scored: Scored, baselines: Mapping[str, Scored], groups: Mapping[str, np.ndarray], seed: int
+) -> dict[str, Any]:
+    """The keys of `metrics.json` that follow from predictions. `groups` names each row's."""
+    with progress("Resampling patients"):
+        values = resampled(scored, seed)
+        metrics = {
+            "test": summarised(scored, values),
+            "gain": {
+                name: gain_over(values, other, seed=seed) for name, other in baselines.items()
+            },
+            "other_thresholds": threshold_table(scored, seed=seed),
+            "decision_curve": decision_curve(scored, decision_range(scored), seed=seed),
+        }
+    by_group = {name: measure_groups(scored, own, seed=seed) for name, own in groups.items()}
+    return metrics | {"groups": by_group}
+
+
 def standing_cautions(saved: SavedModel, records: Records, samples: Samples) -> list[str]:
     """What a reader must know of this task, source and encoder, whatever the result."""
     settings = saved.settings
@@ -68,7 +97,7 @@ def write_results(
     run: Run,
     saved: SavedModel,
     scored: Scored,
-    method: dict[str, str],
+    baselines: Mapping[str, Scored],
     *,
     own_alerts: bool = True,
 ) -> None:
@@ -87,9 +116,13 @@ def write_results(
         target_names=task.targets,
         thresholds=saved.calibration.thresholds if own_alerts else (),
         cautions=metrics["cautions"],
-        method=method,
+        method=metrics["method"],
         checks=metrics.get("checks", ()),
-        groups=metrics.get("groups"),
+        is_evaluation="splits" not in metrics,
+        seed=settings.seed,
+        settings=settings_by_table(settings),
+        baselines=baselines,
+        **{name: metrics[name] for name in _SHOWN_AS_WRITTEN if name in metrics},
     )
     (folder / METRICS).write_text(json.dumps(metrics, indent=1), encoding="utf-8")
     write_table(run.predictions, folder / PREDICTIONS)

@@ -1,32 +1,44 @@
 """The run folder: settings, metrics, test predictions, report and model."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from vitalnotes.auditing import quick_checks
-from vitalnotes.evaluation import measure
+from vitalnotes.evaluation import Scored
+from vitalnotes.evaluation.groups import run_groupings
+from vitalnotes.evaluation.population import describe_missingness, describe_patients
+from vitalnotes.explaining.cohort import explain_cohort
 from vitalnotes.progress import say
 from vitalnotes.records.schema import Records
 from vitalnotes.scoring.predictions import with_scores
 from vitalnotes.scoring.saved_model import RUN_MARKER, encoder_folder
 from vitalnotes.settings import Settings, write_config
 from vitalnotes.storage.atomic import atomic_folder
-from vitalnotes.tasks import find_task
 from vitalnotes.tasks.splits import is_split_file
-from vitalnotes.text.cleaning import count_withheld
 from vitalnotes.training.fitting import Fitted
-from vitalnotes.training.results import Run, heading, standing_cautions, write_results
-from vitalnotes.version import __version__
+from vitalnotes.training.method import training_method
+from vitalnotes.training.results import Run, heading, measured, standing_cautions, write_results
 
 
-def write_run(out: Path, fitted: Fitted, records: Records, *, overwrite: bool) -> Run:
+def write_run(
+    out: Path,
+    fitted: Fitted,
+    records: Records,
+    baselines: Mapping[str, Scored] | None = None,
+    *,
+    overwrite: bool,
+) -> Run:
+    """`baselines` are from `fit_baselines`. Without them, no gain is reported."""
     saved, samples, test = fitted.saved, fitted.samples, fitted.test
-    settings = saved.settings
+    settings, baselines = saved.settings, baselines or {}
     verdicts = quick_checks(saved, records, samples, fitted.split, fitted.charts)
+    tested = samples.of_stays(fitted.split == "test", "Tested")
+    groups = run_groupings(tested.stays, records.holds)
+    groups = {name: of_stays[tested.rows.stay] for name, of_stays in groups.items()}
     metrics: dict[str, Any] = {
         **heading(settings, samples),
         "splits": {
@@ -38,18 +50,21 @@ def write_run(out: Path, fitted: Fitted, records: Records, *, overwrite: bool) -
             }
             for name, examples in fitted.examples.items()
         },
-        "test": measure(test, seed=settings.seed),
+        "patients": describe_patients(samples, {n: fitted.split == n for n in fitted.examples}),
+        "missingness": describe_missingness(samples, fitted.charts, saved.model.variables),
+        **measured(test, baselines, groups, settings.seed),
+        "explanations": asdict(explain_cohort(saved, fitted.charts, fitted.examples["test"])),
         "checks": [asdict(verdict) | {"question": verdict.question} for verdict in verdicts],
         "cautions": standing_cautions(saved, records, samples),
+        "method": training_method(fitted, records),
     }
     for verdict in verdicts:
         if verdict.result == "finding":
             say(f"Finding. {verdict.question} {verdict.evidence}")
-    tested = samples.of_stays(fitted.split == "test", "Tested")
     run = Run(out, metrics, with_scores(tested.table(), test.probabilities, test.alerts))
     with atomic_folder(out, marker=RUN_MARKER, overwrite=overwrite) as folder:
         write_config(folder / "config.toml", _from_any_folder(settings), records.folder)
-        write_results(folder, run, saved, test, _method(fitted, records))
+        write_results(folder, run, saved, test, baselines)
         saved.save(folder)
     return run
 
@@ -59,39 +74,3 @@ def _from_any_folder(settings: Settings) -> Settings:
     if settings.split and is_split_file(settings.split):
         paths["split"] = str(Path(settings.split).resolve())
     return settings.model_copy(update=paths)
-
-
-def _withheld(fitted: Fitted) -> dict[str, str]:
-    """How much the removal of sentences took, and from whom."""
-    words, notes = find_task(fitted.saved.settings.task).withheld, fitted.charts.notes
-    if not words or "notes" not in fitted.saved.model.variables:
-        return {}
-    removed = np.array([count_withheld(text, words) for text in notes.text])
-    positive = np.isin(notes.stay, fitted.samples.rows.stay[fitted.samples.labels.any(axis=1)])
-    return {
-        "Sentences removed": f"those with {' or '.join(words)}: {removed[positive].sum():,} from "
-        f"positive stays and {removed[~positive].sum():,} from the others"
-    }
-
-
-def _method(fitted: Fitted, records: Records) -> dict[str, str]:
-    settings = fitted.saved.settings
-    split = settings.split or "at random, stratified"
-    if settings.split and is_split_file(split):
-        split = Path(split).name
-    threshold = "best utility" if find_task(settings.task).gains else "best F1"
-    if settings.alert_rate:
-        threshold = f"alerts on {settings.alert_rate:.1%} of samples"
-    return {
-        "Data": records.title,
-        "Split": f"by patient: {split}",
-        "Variables": ", ".join(sorted(fitted.saved.model.variables)) or "none",
-        **fitted.saved.model.method,
-        **_withheld(fitted),
-        "Calibration": "Platt scaling, on the validation patients",
-        "Threshold": f"{threshold}, on the validation patients",
-        "Seed": str(settings.seed),
-        "Versions": ", ".join(
-            [f"vitalnotes {__version__}", *(f"{n} {version(n)}" for n in ("torch", "lightgbm"))]
-        ),
-    }
