@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -43,6 +44,7 @@ def train(
         console.quiet = True
     records, samples, settings = prepare(data, settings, cache, labelled=True)
 
+    from vitalnotes.training.baselines import fit_baselines
     from vitalnotes.training.fitting import fit_and_test
     from vitalnotes.training.resuming import checkpoint_folder
     from vitalnotes.training.run import write_run
@@ -50,7 +52,9 @@ def train(
     derived = Cache(Path(cache))
     with checkpoint_folder(records, settings, derived) as checkpoints:
         fitted = fit_and_test(records, samples, settings, derived, checkpoints)
-        run = once(launch, lambda: write_run(Path(out), fitted, records, overwrite=overwrite))
+        baselines = fit_baselines(fitted, derived, checkpoints)
+        write = partial(write_run, Path(out), fitted, records, baselines, overwrite=overwrite)
+        run = once(launch, write)
     return replace(run, predictions=like_data(run.predictions, data))
 
 
