@@ -5,9 +5,11 @@ Each command of `vitalnotes` is a function here, with the same names for its opt
 
 from vitalnotes.api.auditing import audit
 from vitalnotes.api.data import cohort, download, embed, features, ingest, simulate
+from vitalnotes.api.explaining import explain
 from vitalnotes.api.judging import compare, evaluate, splits
 from vitalnotes.api.runs import demo, predict, train
 from vitalnotes.api.serving import serve, serving
+from vitalnotes.api.studying import study
 from vitalnotes.errors import InputError
 from vitalnotes.version import __version__
 
@@ -21,6 +23,7 @@ __all__ = [
     "download",
     "embed",
     "evaluate",
+    "explain",
     "features",
     "ingest",
     "predict",
@@ -28,5 +31,6 @@ __all__ = [
     "serving",
     "simulate",
     "splits",
+    "study",
     "train",
 ]

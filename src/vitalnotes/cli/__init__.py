@@ -3,7 +3,7 @@
 import sys  # noqa: I001
 
 # Each module adds its commands, and the help lists them in this order.
-from vitalnotes.cli import runs, data, judging, auditing, serving  # noqa: F401
+from vitalnotes.cli import runs, data, judging, explaining, auditing, studying, serving  # noqa: F401
 from vitalnotes.cli.app import app
 from vitalnotes.errors import InputError
 
