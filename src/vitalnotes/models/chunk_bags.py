@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vitalnotes.charts import Charts, Rows, entries_of, ranges
+from vitalnotes.charts import Charts, Notes, Rows, entries_of, ranges
 from vitalnotes.text.encoder import Encoder
 from vitalnotes.text.vectors import chunk_vectors
 
@@ -32,6 +32,22 @@ class ChunkBags:
         return some.mean(axis=0), np.where(spread > 1e-5, spread, 1)
 
 
+def notes_in_time(charts: Charts, rows: Rows) -> Notes:
+    """The notes that are available by some row's hour, and no others."""
+    last_hours = rows.last_hours(len(charts.stay_ids))
+    return charts.notes.take(charts.notes.hour <= last_hours[charts.notes.stay])
+
+
+def fill_bags(
+    rows: Rows, notes: Notes, note: np.ndarray, line: np.ndarray, table: np.ndarray
+) -> ChunkBags:
+    """Chunk `i` comes from the note `note[i]`, and has the vector `table[line[i]]`."""
+    chunks, owner = entries_of(notes.stay[note], rows.stay)
+    in_time = notes.hour[note[chunks]] <= rows.hour[owner]
+    counts = np.bincount(owner[in_time], minlength=len(rows.stay))
+    return ChunkBags(table, line[chunks[in_time]], np.cumsum(counts) - counts, counts)
+
+
 def chunk_bags(
     charts: Charts,
     rows: Rows,
@@ -39,15 +55,8 @@ def chunk_bags(
     withheld: tuple[str, ...],
     chunk_tokens: int | None,
 ) -> ChunkBags:
-    """Encode the notes that are available by a row's hour, and no others."""
-    last_hours = rows.last_hours(len(charts.stay_ids))
-    notes = charts.notes.take(charts.notes.hour <= last_hours[charts.notes.stay])
+    notes = notes_in_time(charts, rows)
     vectors = chunk_vectors(
         encoder, notes.text.tolist(), withheld=withheld, chunk_tokens=chunk_tokens
     )
-    chunks, owner = entries_of(notes.stay[vectors.note], rows.stay)
-    in_time = notes.hour[vectors.note[chunks]] <= rows.hour[owner]
-    counts = np.bincount(owner[in_time], minlength=len(rows.stay))
-    return ChunkBags(
-        vectors.table, vectors.row[chunks[in_time]], np.cumsum(counts) - counts, counts
-    )
+    return fill_bags(rows, notes, vectors.note, vectors.row, vectors.table)

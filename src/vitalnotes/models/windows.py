@@ -34,19 +34,21 @@ class Scaling(BaseModel, frozen=True):
     """Each column's median and spread in the training patients.
 
     Normally an hour's inputs are the scaled values, their sizes (too high and too low are both ill
-    signs), and marks for which were measured in that hour and at all. `as_benchmark` they
-    are the notes paper's 42 columns: scores by level, and no marks.
+    signs), and marks for which were measured in that hour and at all. With `values_only` they are
+    the sepsis paper's: the scaled values alone. `as_benchmark` they are the notes paper's 42
+    columns: scores by level, the rest by mean and deviation, and no marks.
     """
 
     columns: tuple[Series, ...]
     centres: list[float]
     spreads: list[float]
     as_benchmark: bool
+    values_only: bool = False
 
     @property
     def width(self) -> int:
         nothing = np.zeros((0, len(self.columns)), np.float32)
-        return self._inputs(nothing, nothing).shape[1]
+        return self.inputs(nothing, nothing).shape[1]
 
     def windows(self, charts: Charts, rows: Rows) -> Windows:
         lengths = np.minimum(rows.hour, LONGEST_WINDOW).astype(np.int64)
@@ -60,7 +62,7 @@ class Scaling(BaseModel, frozen=True):
             filled = np.where(np.isnan(binned), grid.carried[stay, hour], binned)
             earliest = np.repeat(self._before_the_first(grid, owner, ends), sizes, axis=0)
             filled = np.where(np.isnan(filled), earliest, filled)
-            values[ranges(starts[places], sizes)] = self._inputs(filled, binned)
+            values[ranges(starts[places], sizes)] = self.inputs(filled, binned)
         return Windows(values, starts, lengths)
 
     def _before_the_first(self, grid: Grid, owner: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -72,10 +74,14 @@ class Scaling(BaseModel, frozen=True):
         value = np.take_along_axis(grid.carried, first, axis=1)[owner, 0]
         return np.where(first[owner, 0] < ends[:, None], value, np.nan)
 
-    def _inputs(self, filled: np.ndarray, binned: np.ndarray) -> np.ndarray:
-        # Labs have long tails, which the inverse hyperbolic sine draws in.
-        scaled = np.nan_to_num(np.arcsinh((filled - self.centres) / self.spreads))
+    def inputs(self, filled: np.ndarray, binned: np.ndarray) -> np.ndarray:
+        """`[hours, width]`, from the filled values and those that each hour itself brought."""
+        scaled = np.nan_to_num((filled - self.centres) / self.spreads)
         if not self.as_benchmark:
+            # Labs have long tails, which the inverse hyperbolic sine draws in.
+            scaled = np.arcsinh(scaled)
+            if self.values_only:
+                return scaled
             return np.hstack([scaled, np.abs(scaled), ~np.isnan(binned), ~np.isnan(filled)])
         parts = []
         for index, (name, _) in enumerate(self.columns):
@@ -94,7 +100,11 @@ def fit_scaling(charts: Charts, train: Examples, *, as_benchmark: bool) -> Scali
     for column, values in zip(columns, values_by_column(charts, cells, columns), strict=True):
         if column.level or not len(values):
             values = np.array([BENCHMARK_NORMALS.get(column.variable, 0)])
-        low, centre, high = np.quantile(values, [0.16, 0.5, 0.84])
+        if as_benchmark:
+            centre, spread = values.mean(), values.std()
+        else:
+            low, centre, high = np.quantile(values, [0.16, 0.5, 0.84])
+            spread = (high - low) / 2 or values.std()
         centres.append(float(centre))
-        spreads.append(float((high - low) / 2 or values.std() or 1))
+        spreads.append(float(spread or 1))
     return Scaling(columns=columns, centres=centres, spreads=spreads, as_benchmark=as_benchmark)

@@ -37,3 +37,16 @@ class Cnm(nn.Module):
             for how in ("mean", "amax")
         ]
         return self.output(torch.cat(pooled, dim=1))
+
+
+class TunedCnm(nn.Module):
+    """The paper's own form: the encoder learns too, and a stay's joined notes are one chunk."""
+
+    def __init__(self, encoder: nn.Module, cnm: nn.Module) -> None:
+        super().__init__()
+        self.encoder, self.cnm = encoder, cnm
+
+    def forward(self, pieces: Tensor, lengths: Tensor) -> Tensor:
+        """`[stays, longest]` word pieces and `[stays]` to `[stays, width]`."""
+        noted = lengths > 0
+        return self.cnm(self.encoder(pieces[noted], lengths[noted]), noted.long())

@@ -46,6 +46,6 @@ def hourly_series(charts: Charts, last_hours: np.ndarray, scaling: Scaling) -> H
             normals = [BENCHMARK_NORMALS[column.variable] for column in scaling.columns]
             filled = np.where(np.isnan(filled), normals, filled)
         lines = torch.from_numpy(ranges(starts[grid.stays], sizes))
-        values[lines, :width] = torch.from_numpy(scaling._inputs(filled, binned)).half()
+        values[lines, :width] = torch.from_numpy(scaling.inputs(filled, binned)).half()
         values[lines, width:] = scaled_time(torch.from_numpy(hour + 1))[:, None].half()
     return HourlySeries(values, starts, lengths)
