@@ -49,6 +49,7 @@ class Step(BaseModel):
     rule: str
     stays: int
     patients: int
+    samples_dropped: int
 
 
 class Answer(BaseModel):
