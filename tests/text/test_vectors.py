@@ -7,6 +7,7 @@ from tests.tiny_encoder import WIDTH, write_tiny_encoder
 from vitalnotes.errors import InputError
 from vitalnotes.storage.cache import Cache
 from vitalnotes.text import precision, vectors
+from vitalnotes.text.chunks import sentence_chunks
 from vitalnotes.text.encoder import load_encoder
 from vitalnotes.text.vectors import chunk_vectors, note_vectors
 
@@ -32,6 +33,21 @@ def test_chunks_are_whole_sentences_of_one_note_and_each_is_encoded_once(folder,
     assert encoded == expected
     np.testing.assert_array_equal(found.table, encoder.encode(expected))
     assert list(Path().iterdir()) == [Path(folder.name)]
+
+
+def test_repeated_notes_each_get_their_own_chunks(folder):
+    found = chunk_vectors(load(folder), ["Fever. Chills.", "", "Cough.", "Fever. Chills.", ""])
+    assert found.note.tolist() == [0, 0, 2, 3, 3]
+    assert found.row.tolist() == [0, 1, 2, 0, 1]
+    assert (found.start.tolist(), found.end.tolist()) == ([0, 7, 0, 0, 7], [6, 14, 6, 6, 14])
+
+
+def test_uncleaned_notes_are_cut_evenly_and_still_lose_withheld_sentences(folder, encoded):
+    encoder, texts = load(folder), ["", "Septic.", "Pain, a cough. Septic shock. No fever"]
+    found = chunk_vectors(encoder, texts, withheld=("septic",), chunk_tokens=3, cleaned=False)
+    assert encoded == encoder.pieces(["pain, a", "cough. no", "fever"])
+    assert found.note.tolist() == [2, 2, 2]
+    assert (found.start.tolist(), found.end.tolist()) == ([0, 8, 32], [7, 31, 37])
 
 
 def test_a_long_sentence_is_cut_and_read_to_its_end(folder, encoded):
@@ -89,14 +105,16 @@ def test_other_weights_precision_or_version_miss_the_cache(folder, encoded, monk
 
 
 def test_work_done_before_an_interruption_is_kept(folder, encoded, monkeypatch):
-    class Interrupted(list):
-        def __iter__(self):
-            yield self[0]
+    def interrupt_at_the_second_note(encoder, texts, *settings, **options):
+        if texts != NOTES[:1]:
             raise KeyboardInterrupt
+        return sentence_chunks(encoder, texts, *settings, **options)
 
     monkeypatch.setattr(vectors, "_SLICE_CHARACTERS", 1)
-    with pytest.raises(KeyboardInterrupt):
-        chunk_vectors(load(folder), Interrupted(NOTES))
+    with monkeypatch.context() as patch:
+        patch.setattr(vectors, "sentence_chunks", interrupt_at_the_second_note)
+        with pytest.raises(KeyboardInterrupt):
+            chunk_vectors(load(folder), NOTES)
     assert len(encoded) == 3
     chunk_vectors(load(folder), NOTES)
     assert len(encoded) == 5

@@ -1,10 +1,12 @@
 """Cuts notes into chunks that an encoder can read. Nothing is truncated."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from vitalnotes.text.cleaning import sentences
+from vitalnotes.text.cleaning import blank_withheld, sentences
 from vitalnotes.text.encoder import Encoder
+
+_Piece = TypeVar("_Piece")
 
 
 class Chunk(NamedTuple):
@@ -39,10 +41,24 @@ def sentence_chunks(
     return chunked
 
 
+def written_chunks(
+    encoder: Encoder, texts: Sequence[str], withheld: tuple[str, ...], limit: int
+) -> list[list[Chunk]]:
+    """For each note as written, less its withheld sentences, its runs of `limit` word pieces."""
+    notes = encoder.placed_pieces([blank_withheld(text, withheld) for text in texts])
+    return [
+        [
+            Chunk(spans[0][0], spans[-1][1], run)
+            for run, spans in zip(_runs(pieces, limit), _runs(places, limit), strict=True)
+        ]
+        for pieces, places in notes
+    ]
+
+
 def even_chunks(encoder: Encoder, texts: Sequence[str], limit: int) -> list[list[list[int]]]:
     """For each note, uncleaned, its runs of `limit` word pieces. An empty note has an empty run."""
     return [_runs(pieces, limit) or [[]] for pieces in encoder.pieces(texts)]
 
 
-def _runs(pieces: list[int], limit: int) -> list[list[int]]:
+def _runs(pieces: list[_Piece], limit: int) -> list[list[_Piece]]:
     return [pieces[start : start + limit] for start in range(0, len(pieces), limit)]

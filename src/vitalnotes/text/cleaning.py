@@ -56,6 +56,18 @@ def count_withheld(text: str, withheld: tuple[str, ...]) -> int:
     return sum(_names(lowered, withheld) for _, _, lowered in _lowered_sentences(text))
 
 
+def blank_withheld(text: str, withheld: tuple[str, ...]) -> str:
+    """The note as written, with spaces in place of each sentence that `withheld` removes."""
+    if not _names(text.lower(), withheld):
+        return text
+    parts, done = [], 0
+    for start, end, lowered in _lowered_sentences(text):
+        if _names(lowered, withheld):
+            parts += [text[done:start], " " * (end - start)]
+            done = end
+    return "".join(parts) + text[done:]
+
+
 def _lowered_sentences(text: str) -> Iterator[tuple[int, int, str]]:
     # Each mark is blanked at its own length, so that offsets still point into the raw text.
     text = _DEIDENTIFIED.sub(lambda mark: "_" * len(mark[0]), text)

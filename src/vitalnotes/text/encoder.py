@@ -73,6 +73,11 @@ class Encoder:
         encodings = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
         return [encoding.ids for encoding in encodings]
 
+    def placed_pieces(self, texts: Sequence[str]) -> list[tuple[list[int], list[tuple[int, int]]]]:
+        """Each text's word pieces, and where in it each begins and ends."""
+        encodings = self._tokenizer.encode_batch(texts, add_special_tokens=False)
+        return [(encoding.ids, encoding.offsets) for encoding in encodings]
+
     def encode(self, chunks: Sequence[Sequence[int]]) -> NDArray[np.float32]:
         """The `[CLS]` vector of each run of word pieces: [chunks, width]. Nothing is cached."""
         return self._engine.encode(chunks, self.precision)

@@ -7,16 +7,17 @@ from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
 
+from vitalnotes.charts import ranges
 from vitalnotes.errors import InputError
 from vitalnotes.progress import progress
 from vitalnotes.storage.cache import cache_key
-from vitalnotes.text.chunks import even_chunks, sentence_chunks
+from vitalnotes.text.chunks import even_chunks, sentence_chunks, written_chunks
 from vitalnotes.text.encoder import Encoder
 from vitalnotes.text.recent import Recent
 from vitalnotes.text.shelf import KEY_BYTES, Shelf
@@ -44,23 +45,32 @@ def chunk_vectors(
     *,
     withheld: tuple[str, ...] = (),
     chunk_tokens: int | None = None,
+    cleaned: bool = True,
 ) -> ChunkVectors:
     """Clean each note and read it whole. An empty note has no chunk.
 
     A chunk is one sentence, or with `chunk_tokens` as many whole sentences as fit in that length.
+    Unless `cleaned`, only withheld sentences go, and a chunk is the next run of that length.
     """
     limit = CHUNK_TOKENS if chunk_tokens is None else chunk_tokens
     _check_length(encoder, limit)
-    places, rows = array("q"), array("q")
+    cut = partial(sentence_chunks, packed=bool(chunk_tokens)) if cleaned else written_chunks
+    distinct: dict[str, int] = {}
+    which = np.array([distinct.setdefault(text, len(distinct)) for text in texts], np.int64)
+    counts, starts, ends, rows = (array("q") for _ in range(4))
     with _new_table(encoder) as table:
-        for first, some in _slices(texts):
-            notes = sentence_chunks(encoder, some, withheld, limit, packed=bool(chunk_tokens))
-            for number, chunks in enumerate(notes, first):
-                for chunk in chunks:
-                    places.extend((number, chunk.start, chunk.end))
-            rows.extend(table.add([chunk.pieces for chunks in notes for chunk in chunks]))
-        note, start, end = np.array(places, np.int64).reshape(-1, 3).T.copy()
-        return ChunkVectors(note, start, end, np.array(rows, np.int64), table.vectors())
+        for some in _slices(list(distinct)):
+            notes = cut(encoder, some, withheld, limit)
+            chunks = [chunk for note in notes for chunk in note]
+            counts.extend(map(len, notes))
+            starts.extend(chunk.start for chunk in chunks)
+            ends.extend(chunk.end for chunk in chunks)
+            rows.extend(table.add([chunk.pieces for chunk in chunks]))
+        vectors = table.vectors()
+    sizes = np.asarray(counts)
+    taken = ranges((np.cumsum(sizes) - sizes)[which], sizes[which])
+    start, end, row = (np.asarray(column)[taken] for column in (starts, ends, rows))
+    return ChunkVectors(np.repeat(np.arange(len(which)), sizes[which]), start, end, row, vectors)
 
 
 def note_vectors(encoder: Encoder, texts: Sequence[str]) -> NDArray[np.float32]:
@@ -68,7 +78,7 @@ def note_vectors(encoder: Encoder, texts: Sequence[str]) -> NDArray[np.float32]:
     _check_length(encoder, CHUNK_TOKENS)
     rows, bounds = array("q"), array("q", [0])
     with _new_table(encoder) as table:
-        for _, some in _slices(texts):
+        for some in _slices(texts):
             notes = even_chunks(encoder, some, CHUNK_TOKENS)
             rows.extend(table.add([run for runs in notes for run in runs]))
             for runs in notes:
@@ -128,15 +138,15 @@ def _new_table(encoder: Encoder) -> Iterator[_Table]:
         yield _Table(encoder, file)
 
 
-def _slices(texts: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
-    """A few notes at a time, with the number of the first."""
+def _slices(texts: Sequence[str]) -> Iterator[list[str]]:
+    """A few notes at a time."""
     with progress("Encoding notes", len(texts), "notes") as advance:
         some, characters = [], 0
         for done, text in enumerate(texts, 1):
             some.append(text)
             characters += len(text) + 1
             if characters >= _SLICE_CHARACTERS or done == len(texts):
-                yield done - len(some), some
+                yield some
                 advance(len(some))
                 some, characters = [], 0
 
