@@ -1,0 +1,124 @@
+"""The study folder: its results, its report, and what else the study gives."""
+
+import csv
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+
+from vitalnotes.records.export import write_table
+from vitalnotes.records.schema import Records
+from vitalnotes.report.study import Section, StudySummary, write_study_report
+from vitalnotes.storage.atomic import atomic_folder, check_replaceable
+from vitalnotes.studies.bench import Bench
+from vitalnotes.studies.request import Job
+from vitalnotes.studies.study import Findings, Line, Study
+from vitalnotes.tasks import find_task
+from vitalnotes.training.results import REPORT
+from vitalnotes.version import __version__
+
+RESULTS, FAILURES = "results.csv", "failures.txt"
+_SOME_STUDIES_GIVE = (FAILURES, "cases.csv", "differences.csv", "trials.csv")
+_FEW_IN_A_CLASS = 20
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    """`results` are the lines of `results.csv`. `failures` gives each cause the runs it stopped."""
+
+    folder: Path
+    results: Sequence[Line]
+    sections: Sequence[Section]
+    failures: Mapping[str, Sequence[str]]
+
+    @property
+    def report(self) -> Path:
+        return self.folder / REPORT
+
+
+def check_folder(out: Path, overwrite: bool) -> None:
+    """A study with failed runs is unfinished, so repeating it needs no `overwrite`."""
+    check_replaceable(out, marker=RESULTS, overwrite=overwrite or (out / FAILURES).is_file())
+
+
+def write_study(
+    out: Path, study: Study, jobs: Sequence[Job], findings: Findings, bench: Bench, records: Records
+) -> StudyResult:
+    """`check_folder` must have allowed it."""
+    failures, files = bench.failures_by_cause(), {RESULTS: findings.results, **findings.files}
+    if failures:
+        files[FAILURES] = "".join(f"{job}: {error}\n" for job, error in bench.failures.items())
+    lead = f"{len(bench.done):,} runs" if bench.done else "Counts"
+    lead += f" on {records.title}" + (
+        f"; {len(bench.failures):,} more failed." if failures else "."
+    )
+    summary = StudySummary(
+        title=study.title,
+        lead=lead,
+        paper_protocol=any(job.settings.protocol == "paper" for job in jobs),
+        sections=findings.sections,
+        failures=failures,
+        cautions=_cautions(bench, records),
+        method=_method(jobs, bench, records),
+    )
+    with atomic_folder(out, marker=RESULTS, overwrite=True) as folder:
+        for name, content in files.items():
+            if len(content):
+                _write(folder / name, content)
+        write_study_report(folder / REPORT, summary)
+        for name in _SOME_STUDIES_GIVE:
+            (out / name).unlink(missing_ok=True)
+    return StudyResult(out, findings.results, findings.sections, failures)
+
+
+def _write(path: Path, content: Sequence[Line] | pa.Table | str) -> None:
+    """Lines hold only names that were checked, so `+Nursing` needs no guard against formulas."""
+    if isinstance(content, str):
+        path.write_text(content, encoding="utf-8")
+    elif isinstance(content, pa.Table):
+        write_table(content, path)
+    else:
+        with path.open("w", newline="", encoding="utf-8") as file:
+            columns = dict.fromkeys(name for line in content for name in line)
+            writer = csv.DictWriter(file, columns, lineterminator="\n")
+            writer.writeheader()
+            writer.writerows(content)
+
+
+def _cautions(bench: Bench, records: Records) -> list[str]:
+    cautions = [*records.cautions, *records.doubts]
+    cautions += [find_task(run.job.settings.task).caution for run in bench.done]
+    fewest = min((run.outcome.rarer_class for run in bench.done), default=_FEW_IN_A_CLASS)
+    if fewest < _FEW_IN_A_CLASS:
+        cautions.append(
+            f"Some runs have only {fewest} test patients in an outcome's rarer class, so "
+            "differences between variants may well be chance."
+        )
+    if len({run.job.settings.seed for run in bench.done}) == 1:
+        cautions.append("With one seed, nothing here shows how much a training varies by chance.")
+    return list(dict.fromkeys(filter(None, cautions)))
+
+
+def _method(jobs: Sequence[Job], bench: Bench, records: Records) -> dict[str, str]:
+    ran = [run.job for run in bench.done] or jobs
+    settings = [job.settings for job in ran]
+    redrawn = len({job.split_seed for job in ran}) > 1
+    at_random = "at random" + (", anew for each seed" if redrawn else "")
+    method = {
+        "Data": f"{records.title}, {len(records.stays):,} stays",
+        "Protocol": _listed(one.protocol for one in settings),
+        "Preset": _listed(one.preset for one in settings),
+        "Models": _listed(run.job.settings.model for run in bench.done),
+        "Variables": _listed(one.variables for one in settings),
+        "Split": "by patient: " + _listed(Path(one.split or at_random).name for one in settings),
+        "Seeds": _listed(one.seed for one in settings),
+        "Encoder": _listed(run.outcome.method.get("Encoder") for run in bench.done),
+        "Calibration and thresholds": "on the validation patients" if bench.done else "",
+        "Version": f"vitalnotes {__version__}",
+    }
+    return {name: text for name, text in method.items() if text}
+
+
+def _listed(values: Iterable[object]) -> str:
+    return "; ".join(dict.fromkeys(str(value) for value in values if value is not None))
