@@ -61,6 +61,17 @@ def test_each_version_of_a_result_counts_from_its_entry():
     assert values(data, "lactate", protocol="paper") == {1: 2}
 
 
+def test_a_corrected_category_replaces_the_wrong_one():
+    data = own(measurements=[reading(1, "AF", "rhythm", 1.2), reading(1, "Sinus", "rhythm", 1.7)])
+    assert (values(data, "rhythm=af"), values(data, "rhythm=sinus")) == ({}, {2: 1})
+
+
+def test_rows_that_share_only_a_date_are_no_revisions():
+    dated = {"time": "2120-01-01"}
+    rows = [reading(0, 2, "lactate", 3) | dated, reading(0, 4, "lactate", 9) | dated]
+    assert values(own(measurements=rows), "lactate") == {12: 3}
+
+
 def test_the_latest_value_before_admission_stands_in_for_an_empty_first_hour():
     earlier = [reading(-30, 50), reading(-2, 60)]
     assert values(own(measurements=earlier)) == {1: 60}

@@ -24,3 +24,22 @@ def test_as_of_needs_a_zone_exactly_when_the_data_has_them():
         values(zoned, as_of=at(30))
     assert values(zoned, task="sepsis-onset", as_of=f"{at(11)}Z") == {1: 80}
     assert values(zoned, task="sepsis-onset", as_of=f"{at(12)}Z") == {1: 80, 14: 80}
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "stays", "doubted"),
+    [
+        ("hematocrit", 0.35, 1, True),
+        ("pco2", 5.3, 1, True),
+        ("height", 1.75, 1, True),
+        ("weight", 180, 20, True),
+        ("magnesium", 0.85, 20, True),
+        ("weight", 180, 1, False),
+        ("hematocrit", 15, 1, False),
+        ("pco2", 40, 20, False),
+    ],
+)
+def test_a_median_that_no_icu_has_is_doubted(variable, value, stays, doubted):
+    ids = [str(n) for n in range(stays)]
+    data = own([stay(n) for n in ids], [reading(1, value, variable, stay_id=n) for n in ids])
+    assert len(vitalnotes.ingest(data, out="store").doubts) == doubted

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.hospitals import labels, values, write_tables
+from vitalnotes import InputError
 from vitalnotes.sources import load_records
 from vitalnotes.storage.cache import Cache
 
@@ -44,7 +45,8 @@ def test_code_lists_and_ventilation_make_the_angus_label():
 
 
 def test_death_is_the_discharge_of_the_stay_that_ended_in_it():
-    patients = [{"unitdischargestatus": "Expired"}, {"hospitaldischargestatus": "Expired"}]
+    on_a_ward = {"hospitaldischargestatus": "Expired"}
+    patients = [on_a_ward | {"unitdischargestatus": "Expired"}, on_a_ward]
     found = labels(eicu([*patients, {"hospitaldischargestatus": ""}]), "decompensation")
     first = {n: min(h for (stay_id, h), y in found.items() if y and stay_id == n) for n in "12"}
     assert first == {"1": 27, "2": 43}
@@ -77,3 +79,16 @@ def test_text_comes_from_the_listed_tables_grouped_by_entry(tmp_path):
         1200: "History: CHF.\nHistory: asthma.",
         54000: "History: COPD.",
     }
+
+
+@pytest.mark.parametrize("protocol", ["safe", "paper"])
+def test_a_death_that_the_hospital_denies_labels_no_stay_of_the_admission(protocol):
+    patients = [{"unitdischargestatus": "Expired"}, {"patienthealthsystemstayid": 1}, {}]
+    pulses = [(n, 5, "", "", 80, "", "", "", "") for n in (1, 2, 3)]
+    data = eicu(patients, vitalPeriodic=pulses)
+    assert labels(data, "mortality", protocol=protocol) == {("3", 48): 0}
+
+
+def test_an_absurd_offset_is_refused():
+    with pytest.raises(InputError, match=r"lab\.csv: column labresultoffset"):
+        values(eicu(lab=[(1, 10**18 - 1, 70, "calcium", 9, "", "")]))

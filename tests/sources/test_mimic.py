@@ -110,3 +110,33 @@ def test_mimic4_finds_an_ed_lab_by_its_time_and_trusts_its_store_time():
     write_tables("iv/icu", icustays=[ids | unit | {"stay_id": 1}], chartevents=chart)
     assert (values("iv", "lactate"), values("iv", "age")) == ({2: 4}, {1: 65})
     assert labels("iv", "sepsis") == {("1", 24): 1}
+
+
+def test_ids_that_pandas_saved_as_floats_still_match():
+    floats = {"hadm_id": "1.0", "icustay_id": "1.0"}
+    data = mimic3(
+        CHARTEVENTS=[event("211.0", 2, 77, **floats)],
+        LABEVENTS=[event(50813, 2, 4, **floats)],
+        DIAGNOSES_ICD=[floats | {"icd9_code": "99592"}],
+    )
+    assert (values(data), values(data, "lactate")) == ({2: 77}, {3: 4})
+    assert labels(data, "sepsis") == {("1", 24): 1}
+
+
+@pytest.mark.parametrize("code", ["389", "42"])
+def test_diagnoses_that_lost_their_zeros_are_refused(code):
+    with pytest.raises(vitalnotes.InputError, match=r"DIAGNOSES_ICD.*leading zeros"):
+        values(mimic3(DIAGNOSES_ICD=[{"icd9_code": code}]))
+
+
+def test_a_code_of_another_system_makes_no_negative():
+    codes = [{"icd9_code": "A419"}, {"hadm_id": 2, "icd9_code": "4019"}]
+    assert labels(mimic3([{}, {}], DIAGNOSES_ICD=codes), "sepsis") == {("2", 24): 0}
+
+
+@pytest.mark.parametrize("table", ["ADMISSIONS", "PATIENTS", "ICUSTAYS"])
+def test_a_repeated_row_is_blamed_on_its_own_table(table):
+    path = mimic3() / f"{table}.csv"
+    path.write_text(path.read_text() + path.read_text().splitlines()[1])
+    with pytest.raises(vitalnotes.InputError, match=f"{table}.*listed twice"):
+        values("mimic")

@@ -174,6 +174,12 @@ def test_codes_and_labels():
     assert dropped("labels.csv") == {"listed twice": 1, "no label": 1}
 
 
+def test_every_form_of_a_code_that_fits_its_system_is_kept():
+    forms = {"icd9": "0389 389 v45.81 E8790 E849.7 486", "icd10": "U07.1 s72001a 5A1955Z"}
+    rows = (f"007,{code},{system}\n" for system, codes in forms.items() for code in codes.split())
+    assert len(load(codes="stay_id,code,system\n" + "".join(rows)).codes) == 9
+
+
 @pytest.mark.parametrize(
     ("table", "text", "message"),
     [
@@ -190,6 +196,13 @@ def test_codes_and_labels():
         ("codes", "stay_id,code,system\n007,38.9,icd9\n", "line 2, .*leading zeros"),
         ("codes", 'stay_id,code,system\n007,"4019,4280",icd9\n', "line 2, .*not one code"),
         ("labels", "stay_id,label\n007,1\n007,0\n", "line 3, .*the other label"),
+        ("codes", "stay_id,code,system\n007,4019,icd9\n007,389,icd9\n", "line 3, .*leading zeros"),
+        ("codes", "stay_id,code,system\n007,A41.9,icd9\n", "line 2, .*no icd9 code"),
+        ("codes", "stay_id,code,system\n007,E11.9,icd9\n", "line 2, .*no icd9 code"),
+        ("codes", "stay_id,code,system\n007,99592.0,icd9\n", "line 2, .*no icd9 code"),
+        ("codes", "stay_id,code,system\n007,sepsis,icd10\n", "line 2, .*no icd10 code"),
+        ("codes", "stay_id,code,system\n007,995.92,icd10\n", "line 2, .*no icd10 code"),
+        ("codes", "stay_id,code,system\n007,995.92,icd9-procedure\n", "line 2, .*no icd9-proc"),
         ("labels", "stay_id,label\n007,2\n", "line 2, column label"),
         ("labels", "stay_id,label,hour\n007,1,1.5\n", "line 2, column hour"),
         ("labels", "stay_id,label,hour\n007,1,1\n007,1,\n", "line 3, column hour"),

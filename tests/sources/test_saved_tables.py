@@ -13,15 +13,20 @@ from hypothesis import strategies as st
 
 from vitalnotes.errors import InputError
 from vitalnotes.sources import saved_tables
-from vitalnotes.sources.saved_tables import SavedTable, read_saved_table
+from vitalnotes.sources.saved_tables import SavedTable
 
 COLUMNS = "patient_id", "split"
 
 
 def read(content, name="split.csv"):
     Path(name).write_bytes(content.encode() if isinstance(content, str) else content)
-    rows = read_saved_table(Path(name), COLUMNS, ["absent"]).to_pylist()
-    return [tuple(row.values()) for row in rows]
+    return rows_and_lines(Path(name))
+
+
+def rows_and_lines(path):
+    rows = SavedTable(path, COLUMNS).whole([*COLUMNS, "absent"])
+    lines = (int(rows.table.row_name(place).split()[1]) for place in rows.places)
+    return [(*row.values(), line) for row, line in zip(rows.cells.to_pylist(), lines, strict=True)]
 
 
 @pytest.mark.parametrize(
@@ -114,8 +119,7 @@ def test_typed_parquet_columns_become_text(cells, expected):
     pq.write_table(
         pa.table({"Patient_ID": cells, "split": ["a", None], "x": [[1], []]}), "p.parquet"
     )
-    rows = read_saved_table(Path("p.parquet"), COLUMNS).to_pylist()
-    assert rows == [{"patient_id": expected, "split": "a", "line": 1}]
+    assert rows_and_lines(Path("p.parquet")) == [(expected, "a", 1)]
 
 
 @given(

@@ -93,3 +93,19 @@ def test_deaths_without_discharge_times_make_no_cohort_of_the_dead():
     data = own([{key: row[key] for key in row if key != "discharge_time"} for row in stays])
     with pytest.raises(vitalnotes.InputError, match="needs discharge times"):
         labels(data, "mortality")
+
+
+@pytest.mark.parametrize("task", ["mortality", "decompensation"])
+def test_a_death_outside_the_admission_is_survival_only_to_the_benchmark(task, capsys):
+    data = mimic3([{"dischtime": at(45), "deathtime": at(60)}, {}], CHARTEVENTS=charted(2))
+    assert {stay_id for stay_id, _ in labels(data, task)} == {"2"}
+    assert "With records of death that agree" in capsys.readouterr().err
+    assert labels(data, task, protocol="paper")["1", 48] == 0
+
+
+def test_a_death_time_with_only_a_date_labels_no_hour_that_depends_on_it():
+    deaths = {"near": "2120-01-03", "far": "2120-01-05", "timed": at(50)}
+    data = own([stay(name, death_time=time) for name, time in deaths.items()])
+    assert set(labels(data, "mortality").values()) == {1}
+    found = labels(data, "decompensation")
+    assert {key: found[key] for key in found if key[1] == 48} == {("far", 48): 0, ("timed", 48): 1}

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.hospitals import at, labels, own, stay
+from vitalnotes.api.preparing import checked_settings, prepare
 from vitalnotes.charts import Rows
 from vitalnotes.tasks import find_task
 
@@ -43,3 +44,20 @@ def test_an_open_stay_is_not_labelled_just_because_it_is_septic():
 def test_old_stays_with_no_discharge_time_keep_their_fixed_hour():
     stays = [stay(hours=None), stay("new", hours=None, admit_time=at(40_000))]
     assert labels(own(stays, labels=[{"stay_id": "1", "label": 1}]), "custom") == {("1", 24): 1}
+
+
+def test_an_onset_with_only_a_date_labels_no_hour():
+    data = own([stay(hours=1, sepsis_time=""), stay("2", sepsis_time="2120-01-02")])
+    assert labels(data, "sepsis-onset") == {("1", 1): 0}
+
+
+def test_samples_after_death_or_far_past_the_end_are_dropped_and_counted():
+    hours = {"1": (3, 72, 73, 2880), "2": (3, 9)}
+    listed = [{"stay_id": n, "label": 1, "hour": hour} for n in hours for hour in hours[n]]
+    data = own([stay(death_time=""), stay("2", hours=5, death_time=at(5))], labels=listed)
+    samples = prepare(data, checked_settings({"task": "custom"}, None), "c", labelled=True).samples
+    assert samples.rows.hour.tolist() == [3, 72, 3]
+    assert {step.rule: step.samples_dropped for step in samples.steps if step.samples_dropped} == {
+        "At most a day after the stay's end": 2,
+        "Alive at the prediction hour": 1,
+    }

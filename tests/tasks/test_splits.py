@@ -48,12 +48,22 @@ def test_a_file_without_validation_gives_some_of_its_training_patients():
 
 @pytest.mark.parametrize(
     ("lines", "cause"),
-    [("p1,train\np1,test", "line 3: this patient is in two"), ("p1,dev", "line 2: .* unknown")],
+    [
+        ("p1,train\np1,test", "line 3, .* is in two"),
+        ("p1,dev", "line 2, column split"),
+        ("1,test", "names no patient"),
+    ],
 )
 def test_a_wrong_split_file_names_the_line(lines, cause):
     Path("split.csv").write_text(f"patient_id,split\n{lines}\n")
     with pytest.raises(InputError, match=cause):
         splits(hospital([stay()]), split="split.csv")
+
+
+def test_a_files_ids_may_come_from_pandas_or_from_our_own_csv():
+    Path("split.csv").write_text("patient_id,split\n100001.0,test\n'=2,validation\n")
+    stays = [stay(patient_id=100001), stay("2", patient_id="=2")]
+    assert splits(hospital(stays), split="split.csv") == {"1": "test", "2": "validation"}
 
 
 def test_the_benchmark_split_is_mimic3s_alone():

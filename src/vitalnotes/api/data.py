@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from vitalnotes.api.options import DEFAULT_CACHE, CohortOptions, Data, Frame, Place
+from vitalnotes.errors import InputError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -33,12 +34,15 @@ def download(name: str, folder: Place, *, mirror: str | None = None) -> Path:
 def ingest(data: Data, *, out: Place, overwrite: bool = False) -> Summary:
     """Turn a folder of raw files, or frames, into a store, and account for every row."""
     from vitalnotes.records.store import MANIFEST, store_manifest
-    from vitalnotes.sources import recognise, store_writer
+    from vitalnotes.sources import is_store, recognise, store_writer
     from vitalnotes.sources.frames import frames_writer
     from vitalnotes.storage.atomic import atomic_folder
 
     if isinstance(data, Mapping):
         write = frames_writer(data)
+    elif is_store(Path(data)):
+        mend = "Give it to other commands as it is, or name the folder of raw files"
+        raise InputError(data, "this is already a store", mend)
     else:
         write = store_writer(Path(data), recognise(Path(data))[0])
     with atomic_folder(Path(out), marker=MANIFEST, overwrite=overwrite) as folder:

@@ -12,7 +12,8 @@ class Readings(NamedTuple):
     """Equally long arrays, with times in seconds from admission."""
 
     stay: np.ndarray
-    series: np.ndarray
+    variable: np.ndarray
+    series: np.ndarray  # the variable and, for a category, its level
     value: np.ndarray
     observed: np.ndarray
     available: np.ndarray
@@ -30,10 +31,13 @@ def bin_readings(readings: Readings, *, average: bool) -> Cells:
     before admission is never averaged: its latest value stands in if hour 1 has none of its own.
     """
     hour = hour_of(readings.available)
-    cell = readings.stay.astype(np.int64) * (readings.series.max(initial=0) + 1) + readings.series
-    cell = cell * (hour.max(initial=0) + 1) + hour
+    slot = (
+        readings.stay.astype(np.int64) * (readings.variable.max(initial=0) + 1) + readings.variable
+    )
+    slot = slot * (hour.max(initial=0) + 1) + hour
+    cell = slot * (readings.series.max(initial=0) + 1) + readings.series
     order = np.argsort(cell)
-    order = order[~_superseded(cell[order], readings, order)]
+    order = order[~_superseded(slot[order], readings, order)]
     readings, starts = readings.take(order), _run_starts(cell[order])
     if not len(starts):
         return Cells(*(np.zeros(0, kind) for kind in ("i4", "i4", "i4", "f4", "i4")))
@@ -61,18 +65,18 @@ def _run_starts(*keys: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.concatenate([[len(keys[0]) > 0], changes]))
 
 
-def _superseded(cell: np.ndarray, readings: Readings, order: np.ndarray) -> np.ndarray:
-    """Which readings, in `order`, have a later version in the same cell.
+def _superseded(slot: np.ndarray, readings: Readings, order: np.ndarray) -> np.ndarray:
+    """Which readings, in `order`, have a later version in their slot: a stay, variable and hour.
 
-    A version in a later cell leaves this one alone, and is carried forward from there. Under the
-    paper protocol all versions share the cell of their chart time, so only the last is left.
+    A version in a later slot leaves this one alone, and is carried forward from there. Under the
+    paper protocol all versions share the slot of their chart time, so only the last is left.
     """
-    repeats = np.diff(cell, prepend=-1) == 0
+    repeats = np.diff(slot, prepend=-1) == 0
     rivals = np.flatnonzero((repeats | np.roll(repeats, -1)) & readings.revisable[order])
-    superseded = np.zeros(len(cell), bool)
+    superseded = np.zeros(len(slot), bool)
     if len(rivals):
-        rivals = rivals[np.lexsort((readings.observed[order[rivals]], cell[rivals]))]
-        starts = _run_starts(cell[rivals], readings.observed[order[rivals]])
+        rivals = rivals[np.lexsort((readings.observed[order[rivals]], slot[rivals]))]
+        starts = _run_starts(slot[rivals], readings.observed[order[rivals]])
         entered = readings.entered[order[rivals]]
         last = np.maximum.reduceat(entered, starts)
         superseded[rivals] = entered < np.repeat(last, np.diff(starts, append=len(rivals)))

@@ -96,6 +96,7 @@ def _readings(
     )
     return series, Readings(
         stay=np.searchsorted(numbers, measurements["stay"].to_numpy()),
+        variable=variable,
         series=pairs.indices.to_numpy(),
         value=measurements["value"].to_numpy(),
         observed=measurements["observed"].to_numpy(),

@@ -43,7 +43,8 @@ def ingest(
     overwrite: o.Overwrite = False,
 ) -> None:
     """Turn raw files into a store, and account for every row."""
-    echo("\n".join(summary_lines(data_api.ingest(**locals()))))
+    summary = data_api.ingest(**locals())
+    echo("\n".join([*summary_lines(summary), *summary.unread_lines()]))
 
 
 def _table_command(name: str, about: str) -> None:

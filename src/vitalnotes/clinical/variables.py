@@ -73,6 +73,25 @@ OTHER_SCALES = {
     "spo2": (0.5, 1, 100, 0),
 }
 
+# Where the median of an adult ICU lies, with room to spare, for variables whose other units give
+# values that are still in range: kPa, mmol/L, metres, pounds, fractions. These bounds are ours.
+USUAL_MEDIANS = {
+    "weight": (0, 130),
+    "height": (100, 200),
+    "sbp": (60, 200),
+    "dbp": (30, 120),
+    "map": (45, 150),
+    "pco2": (25, 70),
+    "lactate": (0, 8),
+    "magnesium": (1.3, 4),
+    "phosphate": (1.8, 7),
+    "bun": (9, 100),
+    "creatinine": (0.3, 6),
+    "bilirubin_total": (0, 6),
+    "hemoglobin": (7.5, 18),
+    "hematocrit": (18, 60),
+}
+
 # MIMIC and eICU hide ages over 89. The median of those in MIMIC-III stands in for them.
 OLDEST_AGE = 91.4
 

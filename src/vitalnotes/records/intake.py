@@ -14,21 +14,31 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vitalnotes.clinical.code_shapes import CODE_SHAPES
 from vitalnotes.clinical.scores import SCORE_WORDS
-from vitalnotes.clinical.variables import OLDEST_AGE, OTHER_SCALES, VARIABLES
+from vitalnotes.clinical.variables import OLDEST_AGE, OTHER_SCALES, USUAL_MEDIANS, VARIABLES
 from vitalnotes.errors import InputError
 from vitalnotes.records.database import lookup
 from vitalnotes.records.schema import CODES, DAY, GROUP_PREFIX, MEASUREMENTS, SCHEMAS, STAYS
 from vitalnotes.records.summary import Tally
 
+# Stays over this are dropped. Notes and variables over theirs are refused.
 LONGEST_STAY = 2 * 365 * DAY
+LONGEST_NOTE = 2_000_000  # characters
+MOST_VARIABLES = 5_000
+TOO_LONG = f"a note has over {LONGEST_NOTE:,} characters", "Split it into several notes"
 
 _SCORE_WORDS = lookup(("variable", "spelling", "score"), SCORE_WORDS)
 _LIMITS = "unit", "outlier_low", "valid_low", "valid_high", "outlier_high", "can_be_zero"
 _CATALOGUE = lookup(
-    ("variable", *_LIMITS, "other_low", "other_high", "factor", "shift"),
+    ("variable", *_LIMITS, "other_low", "other_high", "factor", "shift", "low", "high"),
     (
-        (name, *astuple(variable), *OTHER_SCALES.get(name, [None] * 4))
+        (
+            name,
+            *astuple(variable),
+            *OTHER_SCALES.get(name, [None] * 4),
+            *USUAL_MEDIANS.get(name, [None] * 2),
+        )
         for name, variable in VARIABLES.items()
     ),
 )
@@ -37,7 +47,8 @@ _BLANKS = """
 CREATE TABLE blank_stays (
     stay_id TEXT, patient_id TEXT, admission_id TEXT, admit BIGINT, first_hour INT, age DOUBLE,
     sex TEXT, site TEXT, from_ed BOOL, discharge BIGINT, left_hospital BIGINT, transferred BOOL,
-    died BOOL, death BIGINT, sepsis_onset BIGINT, dropped TEXT);
+    died BOOL, death BIGINT, sepsis_onset BIGINT, death_is_date BOOL, onset_is_date BOOL,
+    dropped TEXT);
 CREATE TABLE blank_facts (
     stay_id TEXT, admission_id TEXT, observed BIGINT, date_only BOOL, entered BIGINT, delay TEXT,
     variable TEXT, value DOUBLE, words TEXT, revisable BOOL, benchmark_only BOOL,
@@ -115,6 +126,8 @@ SELECT {_TIMES}, variable, revisable, benchmark_only,
     if(number IS NULL, 1, least(greatest(number, valid_low), valid_high)) AS value,
     CASE WHEN number IS NULL THEN words END AS level,
     number != 0 AND number NOT BETWEEN valid_low AND valid_high AS implausible,
+    CASE WHEN number < low / 3 THEN -2 WHEN number < low THEN -1 WHEN number > high THEN 1 END
+        AS side,
     CASE {_UNTIMED}
         WHEN variable IS NULL THEN 'no variable name'
         WHEN number IS NULL AND words IS NULL THEN 'no value'
@@ -133,9 +146,18 @@ SELECT {_TIMES}, coalesce(trim(category), '') AS category, text,
 FROM placed
 """
 
+_FITS = " ".join(
+    f"WHEN '{system}' THEN regexp_full_match(upper(trim(placed.code)), '{shape}')"
+    for system, shape in CODE_SHAPES.items()
+)
+
 _CODES = f"""
 SELECT stay, counted, system, hour, obsolete, upper(replace(trim(code), '.', '')) AS code,
-    CASE {_UNPLACED} WHEN coalesce(trim(placed.code), '') = '' THEN 'no code' END AS dropped
+    CASE {_UNPLACED}
+        WHEN coalesce(trim(placed.code), '') = '' THEN 'no code'
+        WHEN system != 'label' AND NOT CASE system {_FITS} ELSE false END
+            THEN 'not a code of its system'
+    END AS dropped
 FROM placed
 """
 
@@ -152,6 +174,7 @@ class Intake:
         self.holds: set[str] = set()
         self.stays = STAYS.empty_table()
         self.latest_time: int | None = None
+        self._variables: set[str] = set()
         db.execute(_BLANKS)
         db.register("score_words", _SCORE_WORDS)
         db.register("catalogue", _CATALOGUE)
@@ -194,8 +217,10 @@ class Intake:
 
         Optional: `category`, and `raw_rows` for a note that was put together from several.
         """
-        if len(self._add("notes", table, query, _NOTES)):
+        if len(texts := self._add("notes", table, query, _NOTES)["text"]):
             self.holds.add("notes")
+            if pc.max(pc.utf8_length(texts)).as_py() > LONGEST_NOTE:
+                raise InputError(table, *TOO_LONG)
 
     def add_codes(self, table: str, query: str) -> None:
         """Columns: `stay_id` or `admission_id`, `system`, `code`; optional `hour`, `obsolete`."""
@@ -209,6 +234,10 @@ class Intake:
         kept = rows.filter(pc.is_null(rows["dropped"]))
         schema = SCHEMAS[into]
         if schema is MEASUREMENTS:
+            self._variables.update(kept["variable"].unique().to_pylist())
+            if len(self._variables) > MOST_VARIABLES:
+                mend = "Keep those that matter, and check that the column holds names, not values"
+                raise InputError(table, f"it has over {MOST_VARIABLES:,} variables", mend)
             self.tally.cover(kept, rows.filter(rows["implausible"]))
         if schema is not CODES and self.latest_time is not None and len(kept):
             self.latest_time = max(self.latest_time, pc.max(kept["latest"]).as_py())

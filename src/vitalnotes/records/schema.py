@@ -38,6 +38,9 @@ STAYS = pa.schema(
         "died": pa.bool_(),  # in hospital
         "death": pa.int64(),
         "sepsis_onset": pa.int64(),
+        # Only the day is known, and the time is that day's end.
+        "death_is_date": pa.bool_(),
+        "onset_is_date": pa.bool_(),
     }
 )
 

@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from vitalnotes.errors import InputError
+from vitalnotes.progress import say
 from vitalnotes.records.schema import Records
-from vitalnotes.records.store import MANIFEST, is_whole, open_store, write_store
+from vitalnotes.records.store import MANIFEST, is_whole, open_store, store_manifest, write_store
 from vitalnotes.sources.eicu import EICU
 from vitalnotes.sources.mimic3 import MIMIC3
 from vitalnotes.sources.mimic4 import MIMIC4
@@ -70,4 +71,10 @@ def load_records(data: Path, cache: Cache) -> Records:
         p for part in ("clinical", "records", "sources") for p in package.glob(f"{part}/*.py")
     ]
     key = cache_key(source.title, file_states(files), file_states(readers))
-    return open_store(cache.entry("records", key, store_writer(data, source), is_whole), data)
+
+    def write(folder: Path) -> None:
+        store_writer(data, source)(folder)
+        for line in store_manifest(folder).summary.unread_lines():
+            say(line)
+
+    return open_store(cache.entry("records", key, write, is_whole), data)

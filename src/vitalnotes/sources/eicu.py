@@ -18,7 +18,8 @@ _PATIENT_WORDS = (
     "admissionweight unitdischargestatus hospitaldischargestatus"
 )
 
-# There is no time of death: it is the discharge of whichever stay ended in death.
+# There is no time of death: it is the discharge of whichever stay ended in death. Where a unit
+# says that the patient died and the hospital that they did not, the outcome is unknown.
 _STAYS = """
 SELECT patientunitstayid AS stay_id, uniquepid AS patient_id,
     patienthealthsystemstayid AS admission_id, hospitalid AS site,
@@ -31,6 +32,9 @@ SELECT patientunitstayid AS stay_id, uniquepid AS patient_id,
         WHEN lower(hospitaldischargestatus) THEN hospitaldischargeoffset
     END AS death,
     CASE
+        WHEN lower(hospitaldischargestatus) = 'alive' AND bool_or(
+            lower(unitdischargestatus) = 'expired'
+        ) OVER (PARTITION BY coalesce(patienthealthsystemstayid, patientunitstayid)) THEN NULL
         WHEN 'expired' IN (lower(unitdischargestatus), lower(hospitaldischargestatus)) THEN true
         WHEN lower(hospitaldischargestatus) = 'alive' THEN false
     END AS died,

@@ -35,7 +35,8 @@ EVENT_COLUMNS = {
     "valuenum": "TEXT",
 }
 
-# Death in hospital is the benchmark's: a time or date of death within the admission.
+# Death in hospital is the benchmark's: a time or date of death within the admission. A time outside
+# it leaves a `death` without `died`, which the safe protocol does not label.
 _STAYS = """
 SELECT
     {stay_id} AS stay_id, subject_id AS patient_id, hadm_id AS admission_id,

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from vitalnotes.records.intake import Intake
 from vitalnotes.sources import mimic
-from vitalnotes.sources.published import PublishedTables, find_tables, header, texts
+from vitalnotes.sources.published import PublishedTables, find_tables
+from vitalnotes.sources.published_csv import header, texts
 from vitalnotes.sources.source import Source
 
 _REQUIRED = ("PATIENTS", "ADMISSIONS", "ICUSTAYS", "CHARTEVENTS", "LABEVENTS")
@@ -25,7 +26,7 @@ FROM raw
 def _files(folder: Path) -> list[Path]:
     paths = find_tables(folder, _TABLES)
     known = [paths[name] for name in _REQUIRED if name in paths]
-    is_ours = any({"row_id", "icustay_id", "dob"} & header(path).keys() for path in known[:3])
+    is_ours = any({"row_id", "icustay_id", "dob"} & set(header(path)) for path in known[:3])
     return list(paths.values()) if is_ours else []
 
 
@@ -54,8 +55,8 @@ def _read(folder: Path, intake: Intake) -> None:
 def _read_stays(tables: PublishedTables) -> None:
     patients = {"subject_id": "TEXT", "gender": "TEXT", "dob": "TIMESTAMP", "dod": "TIMESTAMP"}
     wards = dict.fromkeys(("icustay_id", "first_wardid", "last_wardid"), "TEXT")
-    tables.load_lookup("PATIENTS", patients, "patients")
-    tables.load_lookup("ADMISSIONS", mimic.ADMISSION_COLUMNS, "admissions")
+    tables.load_lookup("PATIENTS", patients, "patients", "subject_id")
+    tables.load_lookup("ADMISSIONS", mimic.ADMISSION_COLUMNS, "admissions", "hadm_id")
     tables.load("ICUSTAYS", mimic.UNIT_COLUMNS | wards, "raw_stays")
     mimic.add_stays(
         tables,
@@ -71,6 +72,8 @@ def _read_codes(tables: PublishedTables) -> None:
     tables.load_lookup("D_ICD_DIAGNOSES", {"icd9_code": "TEXT"}, "dictionary")
     for name, system in _CODES.items():
         for table in tables.batches(name, {"hadm_id": "TEXT", "icd9_code": "TEXT"}):
+            if system == "icd9":
+                tables.refuse_lost_zeros(name, "SELECT icd9_code AS code FROM raw")
             tables.intake.add_codes(
                 table,
                 f"""SELECT hadm_id AS admission_id, '{system}' AS system, icd9_code AS code,

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from vitalnotes.records.intake import Intake
 from vitalnotes.sources import mimic
-from vitalnotes.sources.published import PublishedTables, find_tables, header, texts
+from vitalnotes.sources.published import PublishedTables, find_tables
+from vitalnotes.sources.published_csv import header, texts
 from vitalnotes.sources.source import Source
 
 _REQUIRED = ("patients", "admissions", "icustays", "chartevents", "labevents")
@@ -43,8 +44,12 @@ def _read(folder: Path, intake: Intake) -> None:
     _read_stays(tables)
     for name, kind in _CODES.items():
         for table in tables.batches(
-            name, {"hadm_id": "TEXT", "icd_code": "TEXT", "icd_version": "INTEGER"}
+            name, {"hadm_id": "TEXT", "icd_code": "TEXT", "icd_version": "BIGINT"}
         ):
+            if not kind:
+                tables.refuse_lost_zeros(
+                    name, "SELECT icd_code AS code FROM raw WHERE icd_version = 9"
+                )
             intake.add_codes(
                 table,
                 f"""SELECT hadm_id AS admission_id, 'icd' || icd_version || '{kind}' AS system,
@@ -72,11 +77,12 @@ def _read(folder: Path, intake: Intake) -> None:
 
 
 def _read_stays(tables: PublishedTables) -> None:
-    anchor = {"anchor_age": "INTEGER", "anchor_year": "INTEGER"}
+    anchor = {"anchor_age": "BIGINT", "anchor_year": "BIGINT"}
     patients = {"subject_id": "TEXT", "gender": "TEXT", "dod": "TIMESTAMP", **anchor}
     arrival = {"subject_id": "TEXT", "edregtime": "TIMESTAMP"}
-    tables.load_lookup("patients", patients, "patients")
-    tables.load_lookup("admissions", mimic.ADMISSION_COLUMNS | arrival, "admissions_of_patients")
+    tables.load_lookup("patients", patients, "patients", "subject_id")
+    admissions = mimic.ADMISSION_COLUMNS | arrival
+    tables.load_lookup("admissions", admissions, "admissions_of_patients", "hadm_id")
     tables.load("icustays", mimic.UNIT_COLUMNS | {"stay_id": "TEXT"}, "raw_stays")
     tables.intake.db.execute(_VISITS)
     tables.intake.db.execute(

@@ -5,6 +5,7 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from vitalnotes.clinical.code_shapes import CODE_SHAPES, RESTORE_ZEROS, WITHOUT_THEIR_ZEROS
 from vitalnotes.records.intake import LONGEST_STAY, Intake
 from vitalnotes.records.schema import HOUR
 from vitalnotes.sources.saved_tables import CellError, Rows
@@ -38,15 +39,25 @@ def read_codes(rows: Rows, intake: Intake) -> None:
     rows.refuse(pc.and_(code.is_valid(), system.is_null()), "system", *_UNKNOWN_SYSTEM)
     is_list = pc.invert(pc.match_substring_regex(code, _ONE_CODE))
     rows.refuse(is_list, "code", "this is not one code", "Give each code its own row")
-    # Without its zero, septicaemia (038.9) would be read as hearing loss (389).
-    is_cut = pc.and_(pc.equal(system, "icd9"), pc.match_substring_regex(code, r"^\d\d?([.,]|$)"))
-    cause = "an ICD-9 diagnosis has three digits before its dot, and this has fewer"
-    mend = "Restore the leading zeros by exporting codes as text, or use icd9-procedure"
-    rows.refuse(is_cut, "code", cause, mend)
-    code = pc.replace_substring(code, ",", ".")
+    code = pc.utf8_upper(pc.replace_substring(code, ",", "."))
+    _refuse_lost_zeros(rows, pc.if_else(pc.equal(system, "icd9"), code, None))
+    for name, shape in CODE_SHAPES.items():
+        misfits = pc.and_not(pc.equal(system, name), pc.match_substring_regex(code, f"^({shape})$"))
+        rows.refuse(misfits, "code", f"this is no {name} code", "Correct the code or its system")
     codes = pa.table({"stay_id": ids(rows, "stay_id"), "system": system, "code": code})
     intake.db.register("raw", codes)
     intake.add_codes(rows.table.path.name, "FROM raw")
+
+
+def _refuse_lost_zeros(rows: Rows, diagnoses: pa.Array) -> None:
+    """Without its zero, septicaemia (038.9) would be read as hearing loss (389)."""
+    is_cut = pc.match_substring_regex(diagnoses, r"^\d\d?(\.|$)")
+    cause = "an ICD-9 diagnosis has three digits before its dot, and this has fewer"
+    rows.refuse(is_cut, "code", cause, f"{RESTORE_ZEROS}, or use icd9-procedure")
+    if not pc.starts_with(diagnoses, "0").true_count:
+        is_cut = pc.is_in(diagnoses, pa.array(WITHOUT_THEIR_ZEROS))
+        cause = "no code starts with a zero, and this looks like an infection's without it"
+        rows.refuse(is_cut, "code", cause, f"{RESTORE_ZEROS}, or write it with its dot")
 
 
 def read_labels(rows: Rows, intake: Intake) -> None:

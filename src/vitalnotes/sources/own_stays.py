@@ -17,9 +17,10 @@ from vitalnotes.sources.typed_values import NumberColumn, ids, plain_words, quan
 REQUIRED = ("stay_id", "patient_id", "admit_time")
 
 _ENDS = {"discharge_time": "discharge", "death_time": "death", "sepsis_time": "sepsis_onset"}
+_DATE_FLAGS = {"death": "death_is_date", "sepsis_onset": "onset_is_date"}
 TIMES = ("admit_time", *_ENDS)
 
-_KNOWN = (*REQUIRED, *_ENDS, "age", "sex", "site", "from_ed")
+OPTIONAL = (*_ENDS, "age", "sex", "site", "from_ed")
 
 _SEXES = {
     "F": r"f|w|female|woman",
@@ -44,7 +45,9 @@ def read_stays(rows: Rows, calendar: Calendar, intake: Intake) -> tuple[pa.Array
     _refuse_repeats(rows, stay_id)
     zone = admit.zone.fill_null(0)
     stays = {"stay_id": stay_id, "patient_id": ids(rows, "patient_id"), "admit": admit.start()}
-    stays |= {ours: calendar.times(rows, it).end(zone) for it, ours in _ENDS.items() if it in has}
+    ends = {ours: calendar.times(rows, it) for it, ours in _ENDS.items() if it in has}
+    stays |= {ours: times.end(zone) for ours, times in ends.items()}
+    stays |= {flag: ends[ours].date_only for ours, flag in _DATE_FLAGS.items() if ours in ends}
     if "death" in stays:
         discharge = stays["discharge"] = pc.coalesce(
             stays.get("discharge", stays["death"]), stays["death"]
@@ -57,7 +60,8 @@ def read_stays(rows: Rows, calendar: Calendar, intake: Intake) -> tuple[pa.Array
         "from_ed": lambda: rows.parsed("from_ed", yes_or_no, pa.bool_()),
     }
     stays |= {name: read() for name, read in readers.items() if name in has}
-    stays |= {GROUP_PREFIX + name: _groups(rows, name) for name in has if name not in _KNOWN}
+    others = [name for name in has if name not in (*REQUIRED, *OPTIONAL)]
+    stays |= {GROUP_PREFIX + name: _groups(rows, name) for name in others}
     intake.db.register("raw", pa.table(stays))
     intake.tally.read(rows.table.path.name, len(rows))
     query = _STAYS.format(death="death" if "death" in stays else "NULL")

@@ -1,6 +1,6 @@
 """A hospital's own extract, in the plain tables that docs/own-data.md describes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,10 +9,11 @@ import pyarrow.compute as pc
 
 from vitalnotes.errors import InputError
 from vitalnotes.progress import progress
-from vitalnotes.records.intake import LONGEST_STAY, Intake
+from vitalnotes.records.intake import LONGEST_NOTE, LONGEST_STAY, TOO_LONG, Intake
 from vitalnotes.sources import own_stays
 from vitalnotes.sources.own_codes import read_codes, read_labels
 from vitalnotes.sources.own_measurements import Readings, read_names
+from vitalnotes.sources.own_names import refuse_misnamed_columns, refuse_misnamed_files
 from vitalnotes.sources.saved_tables import ENDINGS, Frame, Rows, SavedTable
 from vitalnotes.sources.source import Source
 from vitalnotes.sources.typed_times import Calendar
@@ -27,6 +28,7 @@ REQUIRED = {
     "variables": ("name", "variable"),
 }
 _OPTIONAL = {
+    "stays": own_stays.OPTIONAL,
     "measurements": ("unit", "entered_time"),
     "notes": ("category", "entered_time"),
     "labels": ("hour",),
@@ -41,9 +43,10 @@ _TIMES = {
 # A table in one of these forms is refused, so that it is not silently left out.
 _OTHER_ENDINGS = (".xlsx", ".xls", ".ods", ".txt", ".json", ".jsonl", ".feather", ".zip", ".zst")
 
-# A time in the wrong year or century would otherwise inform hour 1.
+# A time in the wrong year or century would otherwise inform hour 1. Rows that share only a date
+# are no versions of one result.
 _FACTS = f"""
-SELECT raw.*, true AS revisable,
+SELECT raw.*, NOT date_only AS revisable,
     CASE WHEN observed < admit - {LONGEST_STAY} THEN 'years before the ICU stay' END AS dropped
 FROM raw LEFT JOIN stays USING (stay_id)
 """
@@ -80,9 +83,20 @@ def _table_file(paths: list[Path]) -> Path:
     return readable[0]
 
 
+def _other_tables(folder: Path, read: Collection[Path]) -> list[Path]:
+    """Files that may be tables, and are not read."""
+    tables = (p for p in sorted(folder.iterdir()) if p.name.lower().endswith((*ENDINGS, ".xlsx")))
+    return [path for path in tables if path not in read and not path.name.startswith((".", "~"))]
+
+
 def _files(folder: Path) -> list[Path]:
     found = _find(folder)
-    return [path for paths in found.values() for path in paths] if "stays" in found else []
+    if "stays" not in found:
+        return []
+    files = [path for paths in found.values() for path in paths]
+    # Here, and not on reading, so that a cached result cannot hide a file that came later.
+    refuse_misnamed_files(_other_tables(folder, files), [n for n in REQUIRED if n not in found])
+    return files
 
 
 def own_note_texts(folder: Path) -> list[str] | None:
@@ -93,7 +107,12 @@ def own_note_texts(folder: Path) -> list[str] | None:
 
 def note_texts(notes: Path | Frame) -> list[str]:
     batches = SavedTable(notes, ["text"]).batches(["text"])
-    return [text or "" for rows in batches for text in rows.text("text").to_pylist()]
+    return [text or "" for rows in batches for text in _texts(rows).to_pylist()]
+
+
+def _texts(rows: Rows) -> pa.Array:
+    rows.refuse(pc.greater(pc.utf8_length(rows.text("text")), LONGEST_NOTE), "text", *TOO_LONG)
+    return rows.text("text")
 
 
 @dataclass(frozen=True)
@@ -119,6 +138,7 @@ def _read(folder: Path, intake: Intake) -> None:
     if "measurements" not in paths:
         mend = f"Add measurements.csv, with the columns {', '.join(REQUIRED['measurements'])}"
         raise InputError(folder, "it has stays but no measurements", mend)
+    intake.tally.unread += [path.name for path in _other_tables(folder, paths.values())]
     read_tables(paths, intake)
 
 
@@ -132,6 +152,10 @@ def read_tables(places: Mapping[str, Path | Frame], intake: Intake) -> None:
     }
     paths = {name: table.path for name, table in tables.items()}
     columns = {name: (*REQUIRED[name], *_OPTIONAL.get(name, ())) for name in tables}
+    for name, table in tables.items():
+        refuse_misnamed_columns(table, columns[name])
+        if name != "stays" and (others := [c for c in table.columns if c not in columns[name]]):
+            intake.tally.unread.append(f"{', '.join(others)} in {table.path.name}")
 
     def batches(name: str) -> Iterator[Rows]:
         intake.tally.read(paths[name].name, 0)
@@ -151,7 +175,7 @@ def read_tables(places: Mapping[str, Path | Frame], intake: Intake) -> None:
     for rows in batches("codes") if "codes" in tables else ():
         read_codes(rows, intake)
     for rows in batches("notes") if "notes" in tables else ():
-        facts.show(rows, {"category": rows.values("category"), "text": rows.text("text")})
+        facts.show(rows, {"category": rows.values("category"), "text": _texts(rows)})
         intake.add_notes(paths["notes"].name, _FACTS)
     if "measurements" in tables:
         mapped = tables.get("variables")

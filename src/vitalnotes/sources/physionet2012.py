@@ -76,8 +76,8 @@ FROM outcomes WHERE "In-hospital_death" IN (0, 1)
 
 _MEASUREMENTS = f"""
 SELECT stay_id, variable,
-    {HOUR} * try_cast(split_part(Time, ':', 1) AS BIGINT)
-        + 60 * try_cast(split_part(Time, ':', 2) AS BIGINT) AS observed,
+    {HOUR} * try_cast(split_part(Time, ':', 1) AS INT)::BIGINT
+        + 60 * try_cast(split_part(Time, ':', 2) AS INT)::BIGINT AS observed,
     CASE WHEN variable != 'icu_type' THEN nullif(raw.Value, -1) END AS value,
     CASE WHEN variable = 'icu_type' THEN CASE raw.Value
         WHEN 1 THEN 'coronary' WHEN 2 THEN 'cardiac surgery'

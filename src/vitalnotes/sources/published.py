@@ -1,27 +1,21 @@
-"""The CSV tables of a published database: found in any letter case, and streamed as text.
+"""The CSV tables of a published database: found in any letter case, and shown to SQL in batches."""
 
-Their dialect is stated, since sniffing misses a first quote that comes late. Arrow parses them
-in about half of DuckDB's time, and lets unused items go before any SQL sees them.
-"""
-
-import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
 
+from vitalnotes.clinical.code_shapes import RESTORE_ZEROS, WITHOUT_THEIR_ZEROS
 from vitalnotes.errors import InputError
 from vitalnotes.progress import progress
 from vitalnotes.records.intake import Intake
+from vitalnotes.sources.published_csv import FETCH_AGAIN, stream
 
-_BLOCK_BYTES = 8 * 2**20  # also the longest row
 _BATCH_BYTES = 32 * 2**20
-_FETCH_AGAIN = "Download or export it again, as the publisher ships it"
+_KINDS = {"TIMESTAMP": "timestamp", "BIGINT": "whole number of at most nine digits"}
 
 
 def find_tables(folder: Path, names: Collection[str]) -> dict[str, Path]:
@@ -40,57 +34,12 @@ def find_tables(folder: Path, names: Collection[str]) -> dict[str, Path]:
     return found
 
 
-@contextmanager
-def _named_errors(path: Path) -> Iterator[None]:
-    """Say what is wrong with a file without repeating the libraries, which quote its rows."""
-    try:
-        yield
-    except PermissionError:
-        raise InputError(path, "it may not be read", "Check its permissions") from None
-    except OSError:
-        raise InputError(path, "it is truncated or damaged", _FETCH_AGAIN) from None
-    except (pa.ArrowInvalid, UnicodeDecodeError) as error:
-        row = re.search(r"Row #(\d+)", str(error))
-        cause = f"{f'row {row[1]}' if row else 'it'} is cut short or is not comma-separated UTF-8"
-        raise InputError(path, cause, _FETCH_AGAIN) from None
-
-
-def _opened(path: Path, converting: csv.ConvertOptions | None = None) -> csv.CSVStreamingReader:
-    return csv.open_csv(
-        pa.input_stream(path, "gzip" if path.suffix.lower() == ".gz" else None),
-        csv.ReadOptions(block_size=_BLOCK_BYTES, use_threads=False),
-        csv.ParseOptions(newlines_in_values=True),
-        converting,
-    )
-
-
-def header(path: Path) -> dict[str, str]:
-    """A file's column names in lower case, each with the file's own spelling."""
-    with _named_errors(path), _opened(path) as reader:
-        return {name.strip().lower(): name for name in reader.schema.names}
-
-
-def stream(path: Path, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-    """The named columns of a file, as text. Only an empty field is null: `None` is a GCS level."""
-    spellings = header(path)
-    if missing := [column for column in columns if column not in spellings]:
-        raise InputError(path, f"it has no column {', '.join(missing)}", _FETCH_AGAIN)
-    spelled = [spellings[column] for column in columns]
-    converting = csv.ConvertOptions(
-        include_columns=spelled,
-        column_types=dict.fromkeys(spelled, pa.string()),
-        null_values=[""],
-        strings_can_be_null=True,
-    )
-    with _named_errors(path), _opened(path, converting) as reader:
-        for batch in reader:
-            yield batch.rename_columns(list(columns))
-
-
-def texts(paths: Iterable[Path]) -> list[str]:
-    """The `text` of every row of some files."""
-    batches = (batch for path in paths for batch in stream(path, ["text"]))
-    return [text or "" for batch in batches for text in batch["text"].to_pylist()]
+def _whole_ids(rows: pa.Table) -> pa.Table:
+    """Without the `.0` that pandas adds to a column of ids with a gap."""
+    for place, name in enumerate(rows.column_names):
+        if name.endswith("id") and pc.any(pc.ends_with(rows[name], ".0")).as_py():
+            rows = rows.set_column(place, name, pc.replace_substring_regex(rows[name], r"\.0$", ""))
+    return rows
 
 
 @dataclass(frozen=True)
@@ -121,16 +70,20 @@ class PublishedTables:
             return
         path, tally = self.paths[name], self.intake.tally
         waiting = [pa.schema(dict.fromkeys(columns, pa.string())).empty_table()]
+
+        def use(rows: pa.Table) -> pa.Table:
+            if items:
+                spellings = [f"{item}{end}" for item in items[1] for end in ("", ".0")]
+                rows = rows.filter(pc.is_in(rows[items[0]], pa.array(spellings)))
+            return _whole_ids(rows)
+
         tally.read(name, 0)
         with progress(f"Reading {path.name}", unit="rows") as advance:
-            for batch in stream(path, list(columns)):
-                used = batch
-                if items:
-                    used = batch.filter(pc.is_in(batch[items[0]], pa.array(list(items[1]))))
-                    tally.settle(name, {"an item that is not used": len(batch) - len(used)})
-                tally.read(name, len(batch))
-                advance(len(batch))
-                waiting.append(pa.table(used))
+            for count, used in stream(path, list(columns), use):
+                tally.settle(name, {"an item that is not used": count - len(used)})
+                tally.read(name, count)
+                advance(count)
+                waiting.append(used)
                 if sum(table.nbytes for table in waiting) > _BATCH_BYTES:
                     self._show(path, pa.concat_tables(waiting), columns)
                     del waiting[1:]
@@ -145,11 +98,25 @@ class PublishedTables:
         for _ in self.batches(name, columns):
             self.intake.db.execute(f"INSERT INTO {table} FROM raw")
 
-    def load_lookup(self, name: str, columns: Mapping[str, str], table: str) -> None:
+    def load_lookup(self, name: str, columns: Mapping[str, str], table: str, key: str = "") -> None:
         """Load a table that is only joined to others, so that all its rows count as kept."""
         self.load(name, columns, table)
+        rows = self.intake.db.table(table)
         if name in self.paths:
-            self.intake.tally.settle(name, {None: len(self.intake.db.table(table))})
+            self.intake.tally.settle(name, {None: len(rows)})
+        if key and len(rows.aggregate(f"{key}, count(*) AS n").filter(f"n > 1 AND {key} NOTNULL")):
+            cause, mend = f"a {key} is listed twice", f"Keep one row for each {key}"
+            raise InputError(self.paths[name], cause, mend)
+
+    def refuse_lost_zeros(self, name: str, diagnoses: str) -> None:
+        """`diagnoses` selects a batch's ICD-9 diagnoses as `code`."""
+        lost = (
+            f"FROM ({diagnoses}) WHERE code IN {WITHOUT_THEIR_ZEROS} OR code SIMILAR TO '\\d\\d?'"
+        )
+        if len(self.intake.db.sql(lost)):
+            raise InputError(
+                self.paths[name], "its codes have been saved as numbers", RESTORE_ZEROS
+            )
 
     def _show(self, path: Path, text: pa.Table, columns: Mapping[str, str]) -> None:
         """A time or number that cannot be read stops the ingest: as null it would pass unseen."""
@@ -157,10 +124,12 @@ class PublishedTables:
             if kind == "TEXT":
                 continue
             try:
-                typed = self.intake.db.from_arrow(text.select([column])).select(f"{column}::{kind}")
+                typed = self.intake.db.from_arrow(text.select([column]))
+                # A whole number must fit 32 bits, so that no sum or product overflows 64.
+                typed = typed.select(f"{column}{'::INT' if kind == 'BIGINT' else ''}::{kind}")
                 values = typed.to_arrow_table()[0]
             except duckdb.ConversionException:
-                cause = f"column {column} has a value that is no {kind.lower()}"
-                raise InputError(path, cause, _FETCH_AGAIN) from None
+                cause = f"column {column} has a value that is no {_KINDS[kind]}"
+                raise InputError(path, cause, FETCH_AGAIN) from None
             text = text.set_column(text.schema.get_field_index(column), column, values)
         self.intake.db.register("raw", text)

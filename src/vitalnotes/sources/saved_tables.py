@@ -160,10 +160,6 @@ class SavedTable:
         cells = pa.concat_batches([part.cells for part in parts])
         return Rows(self, cells, np.concatenate([part.places for part in parts]))
 
-    def lines(self, places: np.ndarray) -> np.ndarray:
-        """The lines of the rows at some places. It reads the file again."""
-        return np.fromiter(islice(self._file.lines(), places.max(initial=0) + 1), int)[places]
-
     def row_name(self, place: int) -> str:
         return f"{self._file.row_word} {next(islice(self._file.lines(), place, None))}"
 
@@ -215,10 +211,3 @@ class Rows:
             row = pc.index(encoded.indices, len(parsed)).as_py()
             raise self.error(row, column, *error.args) from None
         return pa.array(parsed, kind).take(encoded.indices)
-
-
-def read_saved_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> pa.Table:
-    """A small table's required columns, the optional ones that it has, and each row's `line`."""
-    table = SavedTable(path, required)
-    rows = table.whole([*required, *optional])
-    return pa.table(rows.cells).append_column("line", pa.array(table.lines(rows.places)))

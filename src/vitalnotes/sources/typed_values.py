@@ -36,13 +36,16 @@ def yes_or_no(typed: str) -> bool:
 
 
 def ids(rows: Rows, column: str) -> pa.Array:
-    """Ids as text, without the `.0` that pandas adds to a column with a gap."""
+    """Ids as text, without the `.0` that pandas adds to a column with a gap.
+
+    The apostrophe that `write_table` puts before what a spreadsheet would run is taken off too.
+    """
     encoded = rows.values(column).dictionary_encode()
     rounded = pc.match_substring_regex(encoded.dictionary, r"^\d[.,]\d+[eE]\+\d+$")
     cause = "a spreadsheet has rounded this id to a power of ten"
     rows.refuse(rounded.take(encoded.indices), column, cause, "Export the ids again, as text")
     whole = pc.replace_substring_regex(encoded.dictionary, r"^(\d+)[.,]0$", r"\1")
-    return whole.take(encoded.indices)
+    return pc.replace_substring_regex(whole, r"^'([-=+@])", r"\1").take(encoded.indices)
 
 
 def quantities(cells: pa.Array) -> list[pa.Array]:

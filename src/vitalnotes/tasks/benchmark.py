@@ -50,6 +50,8 @@ def _keep_diagnosed(cohort: Cohort) -> None:
 def _keep_known_outcomes(cohort: Cohort) -> None:
     cohort.keep_ended()
     _keep_diagnosed(cohort)
+    if not cohort.is_paper:  # the benchmark calls a death outside the admission survival
+        cohort.keep("With records of death that agree", "died OR death IS NULL", quiet=True)
     cohort.keep("With a known outcome", "died IS NOT NULL")
 
 
@@ -81,6 +83,7 @@ def _decompensation_labels(cohort: Cohort) -> str:
     _keep_known_outcomes(cohort)
     if not cohort.is_paper:  # the benchmark calls every hour of such a stay negative
         cohort.keep("With a time for any death", "NOT died OR death IS NOT NULL", quiet=True)
+    cohort.keep_timed("With more than a date for a death near the stay", "death", _HORIZON)
     return f"[coalesce(died AND death - hour < {_HORIZON}, false)]"
 
 

@@ -18,6 +18,7 @@ from vitalnotes.tasks.samples import UNKNOWN, Samples, Step
 _STAYS = f"""
 CREATE TABLE kept AS
 SELECT stay, patient_id, admission_id, age, from_ed, transferred, died,
+    death_is_date, onset_is_date,
     coalesce(first_hour, 1) AS first_hour, discharge IS NOT NULL AS ended,
     coalesce(discharge, as_of) / {HOUR} AS reached,
     death / {HOUR} AS death, sepsis_onset / {HOUR} AS onset
@@ -40,6 +41,7 @@ class Cohort:
         self.db, self.records, self.settings = db, records, settings
         self.is_paper = settings.protocol == "paper"
         self.steps: list[Step] = []
+        self._has_hours = False
         facts = ("measurements", "notes") if self.is_paper else ()
         for name in ("stays", "codes", *facts):
             db.register(name, getattr(records, name))
@@ -50,7 +52,7 @@ class Cohort:
     def keep(self, rule: str, condition: str, *, needs: str = "", quiet: bool = False) -> None:
         """Apply a rule, or say that it is skipped if the data lacks the column that it `needs`.
 
-        A `quiet` rule is listed only where it removes a stay.
+        A `quiet` rule is listed only where it removes a stay or a sample.
         """
         if needs and needs not in self.records.holds:
             rule, quiet, removed = f"{rule}: skipped, as the data has no {needs}", False, 0
@@ -58,9 +60,9 @@ class Cohort:
             removal = f"DELETE FROM kept WHERE NOT coalesce({condition}, false)"
             [(removed,)] = self.db.execute(removal).fetchall()
         if removed:
-            self._count(rule, quiet=quiet)
+            self._count(rule, removed if self._has_hours else 0)
         elif not quiet:
-            self.steps.append(self.steps[-1]._replace(rule=rule))
+            self.steps.append(self.steps[-1]._replace(rule=rule, samples_dropped=0))
 
     def keep_adults(self) -> None:
         if "adults" not in self.records.holds:
@@ -77,6 +79,7 @@ class Cohort:
             f"CREATE OR REPLACE TABLE kept AS SELECT *, unnest({hours})::INT AS hour FROM kept"
         )
         self._count("With an hour to score", quiet=True)
+        self._has_hours = True
         self.keep("Ended, or has reached the hour", "ended OR hour <= reached", quiet=True)
 
     def score_hourly(self, first: str = "first_hour", last: str = "floor(reached)::INT") -> None:
@@ -88,6 +91,12 @@ class Cohort:
         self.require("discharge", "discharge times, to tell ended stays from open ones")
         self.keep("Ended", "ended", quiet=True)
 
+    def keep_timed(self, rule: str, event: str, horizon: int) -> None:
+        """Leave out stays in which a label depends on the hour of an event that has only a date."""
+        is_too_late_to_matter = f"{event} - 24 - {horizon} >= reached"
+        is_timed = f"{event} IS NULL OR {event}_is_date IS NOT true"
+        self.keep(rule, f"{is_timed} OR {is_too_late_to_matter}", quiet=True)
+
     def require(self, held: str, what: str) -> None:
         if held not in self.records.holds:
             raise UnsupportedError(
@@ -96,11 +105,11 @@ class Cohort:
                 "Add that to the data, or choose another --task",
             )
 
-    def _count(self, rule: str, *, quiet: bool = False) -> None:
+    def _count(self, rule: str, samples_dropped: int = 0, *, quiet: bool = False) -> None:
         counts = "SELECT count(DISTINCT stay), count(DISTINCT patient_id) FROM kept"
         [(stays, patients)] = self.db.execute(counts).fetchall()
         if not quiet or stays != self.steps[-1].stays:
-            self.steps.append(Step(rule, stays, patients))
+            self.steps.append(Step(rule, stays, patients, samples_dropped))
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,9 @@ def _hours(cohort: Cohort) -> None:
         cohort.score_at(f"[{cohort.settings.hours}]")
     elif _lists_hours(cohort.records):
         cohort.score_at(f"(SELECT list(DISTINCT hour) {_LABELS} AND hour IS NOT NULL)")
+        # Such an hour is likelier a minute, or counted from another admission.
+        rule = "At most a day after the stay's end"
+        cohort.keep(rule, "NOT ended OR hour <= reached + 24", quiet=True)
     else:  # new stays, for a model that was trained on listed hours
         cohort.score_hourly()
     cohort.keep_alive()

@@ -12,11 +12,12 @@ UNKNOWN = -1
 
 
 class Step(NamedTuple):
-    """What was left after one rule."""
+    """What was left after one rule, and how many samples it took, once stays have their hours."""
 
     rule: str
     stays: int
     patients: int
+    samples_dropped: int = 0
 
 
 @dataclass(frozen=True)
@@ -33,12 +34,13 @@ class Samples:
         """The samples of the stays that a mask keeps, with the rule counted as a step."""
         stays, in_kept = self.stays.filter(kept), kept[self.rows.stay]
         rows = self.rows.take(in_kept)
+        step = Step(rule, len(stays), len(stays["patient_id"].unique()), int((~in_kept).sum()))
         return replace(
             self,
             stays=stays,
             rows=rows._replace(stay=(np.cumsum(kept, dtype=np.int32) - 1)[rows.stay]),
             labels=self.labels[in_kept],
-            steps=(*self.steps, Step(rule, len(stays), len(stays["patient_id"].unique()))),
+            steps=(*self.steps, step),
         )
 
     def table(self) -> pa.Table:

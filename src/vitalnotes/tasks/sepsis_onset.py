@@ -18,6 +18,7 @@ def _hours(cohort: Cohort) -> None:
 def _labels(cohort: Cohort) -> str:
     cohort.require("sepsis_onset", "times of sepsis onset (sepsis_time)")
     cohort.keep_ended()
+    cohort.keep_timed("With more than a date for any onset", "onset", _LEAD)
     return f"[coalesce(hour >= onset - {_LEAD}, false)]"
 
 

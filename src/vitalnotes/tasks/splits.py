@@ -11,25 +11,27 @@ import numpy as np
 from vitalnotes.errors import InputError
 from vitalnotes.records.schema import Records
 from vitalnotes.settings import Settings
-from vitalnotes.sources.saved_tables import read_saved_table
+from vitalnotes.sources.saved_tables import SavedTable
+from vitalnotes.sources.typed_values import ids
 from vitalnotes.tasks.samples import Samples
 
 SPLITS = ("train", "validation", "test")
 UNLISTED = ""
 
+_COLUMNS = ("patient_id", "split")
 _HELD_OUT = 0.2  # of all patients for the test, and of the rest for validation: 64/16/20
 
 
 def split_stays(samples: Samples, records: Records, settings: Settings) -> np.ndarray:
     """The split of each of the samples' stays, or UNLISTED."""
-    ids, patient = np.unique(samples.stays["patient_id"].to_numpy(), return_inverse=True)
-    positive = np.zeros(len(ids), bool)
+    patient_ids, patient = np.unique(samples.stays["patient_id"].to_numpy(), return_inverse=True)
+    positive = np.zeros(len(patient_ids), bool)
     positive[patient[samples.rows.stay[samples.labels.any(axis=1)]]] = True
 
-    split = np.full(len(ids), "train", dtype=object)
+    split = np.full(len(patient_ids), "train", dtype=object)
     if settings.split is not None:
         listed, default = _listed(settings.split, records)
-        split[:] = [listed.get(patient_id, default) for patient_id in ids]
+        split[:] = [listed.get(patient_id, default) for patient_id in patient_ids]
     random = np.random.default_rng(settings.seed)
     for name in ("test", "validation") if settings.split is None else ("validation",):
         if name not in split:
@@ -53,7 +55,11 @@ def _as_date(choice: str) -> date | None:
 def _listed(choice: str, records: Records) -> tuple[Mapping[str, str], str]:
     """The patients that a choice names, and the split of those that it does not."""
     if is_split_file(choice):
-        return _read_split(Path(choice)), UNLISTED
+        listed = _read_split(Path(choice))
+        if listed.keys().isdisjoint(records.stays["patient_id"].to_pylist()):
+            mend = "Check that its ids, with their leading zeros, are the data's patient ids"
+            raise InputError(choice, f"it names no patient of {records.origin}", mend)
+        return listed, UNLISTED
     if day := _as_date(choice):
         if "admit_time" not in records.holds:
             raise InputError("--split", f"{records.origin} has no dates", "Give a file instead")
@@ -64,7 +70,7 @@ def _listed(choice: str, records: Records) -> tuple[Mapping[str, str], str]:
         cause = f"the benchmark's lists do not name the patients of {records.origin}"
         raise InputError("--split", cause, "They are MIMIC-III's: give a date or a file instead")
     lists = tomllib.loads(files(__package__).joinpath("benchmark_split.toml").read_text())
-    return {patient: name for name, ids in lists.items() for patient in ids.split()}, "train"
+    return {patient: name for name, text in lists.items() for patient in text.split()}, "train"
 
 
 def _read_split(path: Path) -> dict[str, str]:
@@ -72,11 +78,14 @@ def _read_split(path: Path) -> dict[str, str]:
         mend = "Give `benchmark`, a date such as 2024-06-01, or a file with patient_id,split"
         raise InputError("--split", f"there is no file {path}", mend)
     listed: dict[str, str] = {}
-    for row in read_saved_table(path, ("patient_id", "split")).to_pylist():
-        where, name = f"{path}, line {row['line']}", (row["split"] or "").lower()
-        if name not in SPLITS or not row["patient_id"]:
-            cause = "the patient is missing or the split is unknown"
-            raise InputError(where, cause, f"Give an id and one of: {', '.join(SPLITS)}")
-        if listed.setdefault(row["patient_id"], name) != name:
-            raise InputError(where, "this patient is in two splits", "List each patient once")
+    rows = SavedTable(path, _COLUMNS).whole(_COLUMNS)
+    columns = ids(rows, "patient_id").to_pylist(), rows.text("split").fill_null("").to_pylist()
+    for row, (patient, name) in enumerate(zip(*columns, strict=True)):
+        if patient is None:
+            raise rows.error(row, "patient_id", "it is empty", "Give an id, or remove the row")
+        if name.lower() not in SPLITS:
+            raise rows.error(row, "split", "it is unknown", f"Write one of: {', '.join(SPLITS)}")
+        if listed.setdefault(patient, name.lower()) != name.lower():
+            cause = "this patient is in two splits"
+            raise rows.error(row, "patient_id", cause, "List each patient once")
     return listed
