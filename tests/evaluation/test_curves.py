@@ -49,3 +49,23 @@ def test_a_bins_interval_is_wilsons_on_its_patients(rows_each):
         tuple(binomtest(positives, 30).proportion_ci(method="wilson")) for positives in (0, 10)
     ]
     assert np.c_[curve.low, curve.high] == pytest.approx(np.array(wilson))
+
+
+def test_the_roc_band_is_as_wide_as_the_spread_between_test_sets():
+    def recall_at_a_fifth(seed):
+        x, y, _ = roc_curve(*calibrated(1000, seed=seed))
+        return np.interp(0.2, x, y)
+
+    curve = ranking_curve(scored(*calibrated(1000)))
+    low, high = (np.interp(0.2, curve.false_positive_rate, edge) for edge in curve.recall_band)
+    spread = np.std([recall_at_a_fifth(seed) for seed in range(100)])
+    assert high - low == pytest.approx(2 * 1.96 * spread, rel=0.3)
+
+
+def test_repeating_a_patients_rows_does_not_narrow_the_bands():
+    labels, probabilities = calibrated(100)
+    rows = np.arange(100).repeat(20)
+    once = ranking_curve(scored(labels, probabilities))
+    repeated = ranking_curve(scored(labels[rows], probabilities[rows], rows))
+    assert repeated.recall_band == pytest.approx(once.recall_band)
+    assert repeated.precision_band == pytest.approx(once.precision_band)

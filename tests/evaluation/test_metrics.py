@@ -26,6 +26,8 @@ def test_four_rows_give_the_values_worked_by_hand():
             "f1": 4 / 5,
             "precision": 2 / 3,
             "recall": 1,
+            "specificity": 1 / 2,
+            "negative_predictive_value": 1,
             "brier": (0.01 + 0.49 + 0.16 + 0.04) / 4,
             "observed_expected": 2 / 2.4,
             "alert_rate": 3 / 4,
@@ -77,7 +79,9 @@ def test_a_target_with_one_class_is_listed_and_left_out_of_macro_means():
     micro = roc_auc_score(labels, probabilities, average="micro")
     assert metrics["micro_auroc"]["value"] == pytest.approx(micro)
     assert metrics["targets"]["t0"]["positives"] == labels[:, 0].sum()
-    assert metrics["targets"]["t2"] == {"auroc": UNDEFINED, "positives": 0}
+    recall = np.mean(probabilities[labels[:, 1], 1] >= 0.5)
+    assert metrics["targets"]["t1"]["recall"]["value"] == pytest.approx(recall)
+    assert metrics["targets"]["t2"]["auroc"] == UNDEFINED
     assert metrics["targets_left_out"] == ["t2"]
 
 

@@ -30,6 +30,10 @@ def test_weighted_metrics_equal_scikit_learns_with_ties(seed, levels):
             "f1": sk.f1_score(labels, alerts, **same),
             "precision": sk.precision_score(labels, alerts, zero_division=0, **same),
             "recall": sk.recall_score(labels, alerts, **same),
+            "specificity": sk.recall_score(~labels, ~alerts, **same),
+            "negative_predictive_value": sk.precision_score(
+                ~labels, ~alerts, zero_division=np.nan, **same
+            ),
             "brier": sk.brier_score_loss(labels, scores, **same),
             "observed_expected": observed / expected if expected else np.nan,
             "alert_rate": np.average(alerts, weights=weights[patients, 0]),

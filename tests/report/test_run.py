@@ -1,5 +1,7 @@
 import re
+from base64 import b64decode
 from pathlib import Path
+from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
@@ -8,6 +10,8 @@ import pytest
 from tests.evaluation.examples import calibrated, scored
 from vitalnotes.evaluation import measure
 from vitalnotes.report import RunSummary, write_run_report
+from vitalnotes.tasks.samples import Step
+from vitalnotes.training.results import measured
 
 
 def page(predictions=None, **changes):
@@ -17,7 +21,7 @@ def page(predictions=None, **changes):
         "question": "Will this stay be coded as sepsis?",
         "model": "boosted",
         "protocol": "safe",
-        "cohort": [("All stays", 2520, 1841), ("Adults", 1500, 1400)],
+        "cohort": [Step("All stays", 2520, 1841), Step("Adults", 1500, 1400)],
         "splits": {"test": {"patients": 300, "stays": 301, "samples": 302, "positives": 77}},
         "metrics": measure(predictions, seed=0),
         "scored": predictions,
@@ -38,7 +42,7 @@ def test_the_page_gives_the_result_the_counts_and_three_curves():
         in html
     )
     assert "Adults</th><td>1,020</td><td>1,500</td><td>1,400</td>" in html
-    assert "test</th><td>300</td><td>301</td><td>302</td><td>77</td>" in html
+    assert "Test</th><td>300</td><td>301</td><td>302</td><td>77</td>" in html
     assert html.count("<svg") == 3
     assert "research software, not a medical device" in html
     assert "paper protocol" not in html
@@ -50,7 +54,7 @@ def test_the_page_refers_only_to_itself():
     ids = re.findall(r' id="([^"]+)"', html)
     references = re.findall(r'(?:href="|src="|url\()([^")]+)', html)
     assert len(ids) == len(set(ids))
-    assert set(references) <= {"data:,", *(f"#{name}" for name in ids)}
+    assert {to for to in references if not to.startswith("data:")} <= {f"#{name}" for name in ids}
     assert "<script" not in html
 
 
@@ -71,7 +75,7 @@ def test_users_text_stays_text():
     html = page(
         scored(*calibrated(300, targets=2)),
         **dict.fromkeys(["task", "question", "model", "protocol"], text),
-        cohort=[(text, 1, 1)],
+        cohort=[Step(text, 1, 1)],
         target_names={"t0": text},
         cautions=[text],
         method={text: text},
@@ -87,7 +91,7 @@ def test_several_targets_get_a_table_that_names_those_left_out():
     assert "macro AUROC is" in html
     assert "Micro AUROC" in html
     assert "only one class in the test set: Shock." in html
-    assert re.search(r"Shock <span.*<td>0</td><td>undefined</td>", html)
+    assert re.search(r"Shock <span.*<td>0</td><td>\u2013</td>", html)
 
 
 def test_utility_is_shown_where_there_are_gains():
@@ -107,3 +111,55 @@ def test_what_cannot_be_measured_is_called_undefined(labels, patients):
     assert "undefined" in re.search(r'class="result">.*?</p>', html, re.DOTALL)[0]
     assert "Not every curve can be drawn" in html
     assert not re.search(r"\b(nan|None)\b", html)
+
+
+def bar(name):
+    return {"name": name, "size": 0.3, "low": 0.2, "high": 0.4, "stays": 30}
+
+
+def test_a_saved_figure_is_whole_svg_with_any_name_as_text():
+    name = '<b id="x">$\\x$ 乳酸\x07'
+    html = page(explanations={"stays": 40, "variables": [bar("sbp"), bar(name)]})
+    saved = re.search(r'download="variables.svg" href="[^,]+,([^"]+)', html)[1]
+    texts = [text.strip() for text in ElementTree.fromstring(b64decode(saved)).itertext()]
+    assert {"Systolic pressure", name[:-1], "Mean change in log-odds"} <= set(texts)
+    assert "<b " not in html
+
+
+def test_the_check_of_explanations_says_which_rankings_beat_chance():
+    trial = {"removed": "notes", "stays": 40, "moved": 0.5, "at_random": 0.2, "high": 0.4}
+    trials = [
+        trial | {"ranking": "contribution", "low": 0.1, "passed": True},
+        trial | {"ranking": "cross-attention", "low": -0.1, "passed": False},
+    ]
+    html = page(explanations={"trials": trials, "advice": "Trust the first.", "method": ""})
+    assert re.search(r"by contribution.*\+0.300 .*\+0.100 to \+0.400.*Yes", html)
+    assert re.search(r"by cross-attention.*Not shown", html)
+    assert "Trust the first." in html
+
+
+def test_a_subgroup_without_positives_is_shown_and_a_column_of_ids_is_not():
+    labels, probabilities = calibrated(100)
+    labels[:20] = False
+    predictions = scored(labels, probabilities)
+    columns = {
+        "ward": np.array(["well"] * 20 + ["ill"] * 78 + ["annex"] * 2),
+        "record": np.array([f"MRN{number}" for number in range(100)]),
+    }
+    html = page(predictions, groups=measured(predictions, {}, columns, 0)["groups"])
+    assert 'well <span class="quiet">one class</span></th><td>20</td><td>0 ' in html
+    assert "fewer than 5 patients: annex." in html
+    assert "fewer than 5 patients: 100 of the groups." in html
+    assert "MRN" not in html
+
+
+@pytest.mark.parametrize(
+    ("better", "verdict"),
+    [(1, "The model ranks better than"), (-1, "The model ranks worse than"), (0, "does not show")],
+)
+def test_a_gain_is_claimed_only_where_its_interval_shows_it(better, verdict):
+    labels, risks = calibrated(300)
+    model, other = scored(labels, risks), scored(labels, 1 - risks if better else risks)
+    model, other = (other, model) if better < 0 else (model, other)
+    gain = measured(model, {"series_alone": other}, {}, 0)["gain"]
+    assert verdict in page(model, gain=gain).split('id="gain"')[1].split("</section>")[0]

@@ -21,7 +21,7 @@ from vitalnotes.evaluation.resampling import (
 from vitalnotes.evaluation.scored import Scored
 from vitalnotes.models.model import FEWEST_PATIENTS
 
-_ROUND = np.array([0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.7, 0.9])
+_ROUND = np.array([1, 2, 5, 10, 20, 30, 50, 70, 100, 150, 200, 250, 300, 400, 500, 700, 900]) / 1000
 _NOT_OF_ALERTS = ("brier", "observed_expected")
 _DECISION_STEPS = 50
 
@@ -36,6 +36,9 @@ def threshold_table(scored: Scored, *, seed: int) -> list[dict[str, Any]]:
     thresholds, ends = _apart(patients, falling, _ROUND[::-1])
     thresholds = thresholds[(np.diff(ends, prepend=0) > 0) & (ends < len(falling))][::-1]
     risks, count = scored.probabilities[:, 0], patients.max() + 1
+    # The report sets the alerts as they were raised among these rows.
+    owners, raised = scored.patient_index(), scored.alerts[:, 0].astype(bool)
+    thresholds = thresholds[[_may_be_told(owners[raised != (risks >= one)]) for one in thresholds]]
     parts = [part for one in thresholds for part in alert_parts(scored, 0, risks >= one)]
     values = under_weights(parts, tested_and_drawn(count, count, seed, FEWEST_RESAMPLES))
     names = [name for name in values if name not in _NOT_OF_ALERTS]
@@ -81,13 +84,13 @@ def _apart(
     patients: np.ndarray, falling: np.ndarray, thresholds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The falling thresholds that may be shown, and how many of the sorted rows reach each."""
-
-    def may_be_told(start: int, end: int) -> bool:
-        return start == end or np.count_nonzero(np.bincount(patients[start:end])) >= FEWEST_PATIENTS
-
     ends = np.searchsorted(-falling, -thresholds, side="right")
     shown, start = np.zeros(len(ends), bool), 0
     for index, end in enumerate(ends):
-        if may_be_told(start, end) and may_be_told(end, len(falling)):
+        if _may_be_told(patients[start:end]) and _may_be_told(patients[end:]):
             shown[index], start = True, end
     return thresholds[shown], ends[shown]
+
+
+def _may_be_told(patients: np.ndarray) -> bool:
+    return not 0 < np.count_nonzero(np.bincount(patients)) < FEWEST_PATIENTS

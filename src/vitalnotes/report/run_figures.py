@@ -14,7 +14,7 @@ from vitalnotes.report.figures import BLUE, GREEN, GREY, VERMILION, svg_figure
 Point = tuple[float, float]
 
 _BASELINES: dict[str, dict[str, Any]] = {
-    "series_alone": {"label": "Without notes", "color": GREEN, "linestyle": "-."},
+    "series_alone": {"label": "Series alone", "color": GREEN, "linestyle": "-."},
     "clock": {"label": "Clock", "color": "#000000", "linestyle": ":"},
 }
 _REFERENCE: dict[str, Any] = {"color": GREY, "linewidth": 1, "zorder": 1.5}
@@ -73,7 +73,7 @@ def calibration_figure(curve: CalibrationCurve) -> Markup:
 def decision_figure(
     curve: Mapping[str, list[float]], baselines: Mapping[str, Mapping[str, list[float]]], top: float
 ) -> Markup:
-    """`top` is the highest threshold. Net benefit cannot pass the share of positives."""
+    """`top` is the highest threshold."""
     x, most = np.array(curve["threshold"]), 100 * curve["alert_all"][0]
 
     def draw(axes: Axes) -> None:
@@ -86,7 +86,7 @@ def decision_figure(
         axes.plot((0, top), (0, 0), label="On none", **_REFERENCE)
 
     labels = "Threshold probability", "Net benefit per 100 predictions"
-    return _square("decision", *labels, draw, (top, 1.15 * most), bottom=-0.2 * most)
+    return _square("decision", *labels, draw, (top, 100 * max(curve["high"])), bottom=-0.2 * most)
 
 
 def importance_figure(name: str, bars: Sequence[tuple[str, Mapping[str, float]]]) -> Markup:

@@ -76,7 +76,7 @@ def write_evaluation(
         **counts,
         "patients": describe_patients(samples, {"tested": np.ones(len(samples.stays), bool)}),
         **measured(scored, {}, groups, settings.seed),
-        "cautions": cautions + standing_cautions(saved, records, samples),
+        "cautions": cautions + standing_cautions(settings, saved.model.method, records, samples),
         "method": evaluation_method(saved, records, samples, logged_in, own_alerts=own_alerts),
     }
     run = Run(out, metrics, table.filter(has_score.repeat(len(samples.targets))))

@@ -75,11 +75,12 @@ def measured(
     return metrics | {"groups": by_group}
 
 
-def standing_cautions(saved: SavedModel, records: Records, samples: Samples) -> list[str]:
+def standing_cautions(
+    settings: Settings, method: Mapping[str, str], records: Records, samples: Samples
+) -> list[str]:
     """What a reader must know of this task, source and encoder, whatever the result."""
-    settings = saved.settings
     cautions = [find_task(settings.task).caution, *records.doubts, *records.cautions]
-    if "clinicalbert" in saved.model.method.get("Encoder", "").lower():
+    if "clinicalbert" in method.get("Encoder", "").lower():
         cautions.append(_PRETRAINED_ON_MIMIC)
     if settings.approximate_icd10:
         cautions.append("ICD-10 stays are labelled by a list that is not clinically validated.")

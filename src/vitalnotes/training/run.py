@@ -55,7 +55,7 @@ def write_run(
         **measured(test, baselines, groups, settings.seed),
         "explanations": asdict(explain_cohort(saved, fitted.charts, fitted.examples["test"])),
         "checks": [asdict(verdict) | {"question": verdict.question} for verdict in verdicts],
-        "cautions": standing_cautions(saved, records, samples),
+        "cautions": standing_cautions(settings, saved.model.method, records, samples),
         "method": training_method(fitted, records),
     }
     for verdict in verdicts:
