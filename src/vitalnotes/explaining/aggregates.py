@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
+Removed = Literal["variables", "notes", "words"]
+Ranking = Literal["contribution", "cross-attention", "attention rollout"]
+
 
 @dataclass(frozen=True)
 class Importance:
@@ -17,10 +20,10 @@ class Importance:
 
 @dataclass(frozen=True)
 class Trial:
-    """How far the log-odds move without what a ranking puts first, and without as much at random."""
+    """How far the log-odds move without what a ranking puts first, and as much at random."""
 
-    removed: Literal["variables", "notes", "words"]
-    ranking: Literal["contribution", "cross-attention", "attention rollout"]
+    removed: Removed
+    ranking: Ranking
     stays: int
     moved: float
     at_random: float
@@ -31,7 +34,7 @@ class Trial:
 
 @dataclass(frozen=True)
 class CohortExplanation:
-    """Importances fall in size. `advice` says which ranking to trust, and `method` how it is known."""
+    """Importances fall in size. `advice` says which ranking to trust, and `method` is a caption."""
 
     stays: int
     variables: tuple[Importance, ...]

@@ -17,7 +17,7 @@ _TAIL = 0.01
 
 
 class Density(BaseModel, frozen=True):
-    """One variable in one class. Bins are of the stays' means, and the outer ones hold the tails."""
+    """One variable in one class. Bins are of the stays' means; the outer ones hold the tails."""
 
     charted: float  # the share of the class that had the variable
     edges: list[float] = []
