@@ -50,6 +50,21 @@ def test_a_window_is_filled_backward_only_from_inside_itself():
     assert values[1, :, 2].tolist() == [0, 0, 1, 0]
 
 
+def test_the_sepsis_papers_window_fills_both_ways_and_repeats_a_short_stays_last_hour():
+    scaling = Scaling(
+        columns=(PULSE,), centres=[80], spreads=[10], as_benchmark=False, values_only=True
+    )
+    windows = scaling.windows(charts([(0, 2, 0, 90), (0, 4, 0, 60)]), rows((0, 6)))
+    assert np.sinh(windows.values).ravel().tolist() == pytest.approx([1, 1, 1, -2, -2, -2])
+
+
+def test_the_benchmarks_variables_are_scaled_by_mean_and_deviation():
+    pulses = charts([(0, hour, 0, 100 if hour == 5 else 75) for hour in range(1, 6)])
+    scaling = fit_scaling(pulses, examples([0], hour=5), as_benchmark=True)
+    values = scaling.windows(pulses, rows((0, 5))).values
+    assert values[:, values.std(axis=0) > 0.1].ravel().tolist() == [-0.5] * 4 + [2]
+
+
 def test_scaling_comes_from_training_stays_and_hours_alone():
     cells = [cell for s in range(5) for cell in ((s, 1, 0, 70 + s), (s, 9, 0, 200))]
     found = fit_scaling(

@@ -2,10 +2,15 @@ import math
 
 import pytest
 import torch
+from torch import nn
 
-from vitalnotes.networks.cnm import Cnm
+from tests.tiny_encoder import write_tiny_encoder
+from vitalnotes.networks.cnm import Cnm, TunedCnm
+from vitalnotes.networks.fusion import Fusion
 from vitalnotes.networks.ptsm import Ptsm, dense_interpolation, sinusoidal_positions
 from vitalnotes.settings import NetworkSettings
+from vitalnotes.text.encoder import load_encoder
+from vitalnotes.text.tuning import TunableEncoder
 
 
 def test_dense_interpolation_worked_out_by_hand():
@@ -42,3 +47,43 @@ def test_cnm_pools_each_stays_own_chunks_and_needs_none():
     assert torch.allclose(together[2], network(vectors[2:], torch.tensor([3]))[0], atol=1e-6)
     assert torch.allclose(together[1], network(vectors[:0], torch.tensor([0]))[0], atol=1e-6)
     assert not torch.allclose(together[0], together[2])
+
+
+@torch.no_grad()
+def test_an_encoder_layer_is_the_papers_attention_and_fnn_with_residuals():
+    torch.manual_seed(0)
+    [layer] = Ptsm(5, NetworkSettings(layers=1, width=16)).eval().layers
+    hours, attention = torch.randn(3, 16), layer.self_attn
+    projected = layer.norm1(hours) @ attention.in_proj_weight.T + attention.in_proj_bias
+    queries, keys, values = (part.split(2, dim=1) for part in projected.split(16, dim=1))
+    heads = [
+        (q @ k.T / math.sqrt(2)).softmax(dim=1) @ v
+        for q, k, v in zip(queries, keys, values, strict=True)
+    ]
+    attended = hours + attention.out_proj(torch.cat(heads, dim=1))
+    expected = attended + layer.linear2(layer.linear1(layer.norm2(attended)).relu())
+    assert torch.allclose(layer(hours[None])[0], expected, atol=1e-5)
+
+
+@torch.no_grad()
+def test_the_joint_head_worked_out_by_hand():
+    # The halves give eight 1s and eight 2s. Each hidden unit takes 2 * 8 * 2 - 8 * 1 = 24, but for
+    # one whose bias leaves it below zero.
+    network = Fusion({"a": nn.Identity(), "b": nn.Identity()}, 1, NetworkSettings(width=8)).eval()
+    _, hidden, _, output = network.head
+    hidden.weight[:, :8], hidden.weight[:, 8:], hidden.bias[:], hidden.bias[0] = -1, 2, 0, -30
+    output.weight[:], output.bias[:] = 0.5, 1
+    assert network({"b": [torch.full((1, 8), 2.0)], "a": [torch.ones(1, 8)]}).item() == 7 * 12 + 1
+
+
+def test_a_tunable_encoder_starts_as_the_frozen_one_and_learns_more_slowly():
+    frozen = load_encoder(str(write_tiny_encoder("encoder")), cache=None)
+    tunable = TunableEncoder(frozen).eval()
+    found = tunable(torch.tensor([[120, 130, 140], [150, 99, 99]]), torch.tensor([3, 1])).detach()
+    assert found.numpy() == pytest.approx(frozen.encode([[120, 130, 140], [150]]), abs=0.05)
+
+    settings = NetworkSettings(learning_rate=1e-3, encoder_rate_share=0.5)
+    network = Fusion({"cnm": TunedCnm(tunable, Cnm(frozen.width, settings))}, 1, settings)
+    new, pretrained = network.parameter_groups()
+    assert (set(pretrained["params"]), pretrained["lr"]) == (set(tunable.parameters()), 5e-4)
+    assert set(new["params"]) == set(network.parameters()) - set(tunable.parameters())
