@@ -18,7 +18,7 @@ from measuring import call, command
 from serving import open_stays, request, server
 
 import vitalnotes
-from vitalnotes.api.runs import DEMO_ENCODER
+from vitalnotes.api.demonstration import DEMO_ENCODER
 from vitalnotes.progress import console
 
 FACTOR = 10
@@ -71,7 +71,9 @@ def over_http(run, hospital):
 
 def row(title, interface, small, large):
     cells = [f"{seconds:.2f} s, {gigabytes:.2f} GB" for seconds, *_, gigabytes in (small, large)]
-    print(f"| {title} | {interface} | {' | '.join(cells)} | {large[0] / small[0]:.1f} |", flush=True)
+    print(
+        f"| {title} | {interface} | {' | '.join(cells)} | {large[0] / small[0]:.1f} |", flush=True
+    )
 
 
 def main(stays, work):

@@ -66,7 +66,9 @@ def test_the_demo_trains_both_halves_and_each_alone(command):
     code, printed, _ = command("demo --stays 120 --encoder encoder")
     assert (code, "simulated" in printed) == (0, True)
     assert "These patients are simulated" in Path("runs/demo/report.html").read_text("utf-8")
-    assert len(list(Path("runs/demo").rglob("report.html"))) == 3
+    assert [line.split()[0] for line in printed.splitlines()[1:4]] == ["series", "notes", "both"]
+    pages = [Path(line.split(": ")[1]) for line in printed.splitlines()[4:]]
+    assert [page.name for page in pages if page.is_file()] == ["report.html", "stay.html"]
 
 
 def test_embed_gives_a_vector_for_every_row_in_order(command):

@@ -14,10 +14,6 @@ from vitalnotes.errors import InputError
 if TYPE_CHECKING:
     from vitalnotes.training.results import Run
 
-DEMO_FOLDER = "runs/demo"
-DEMO_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-DEMO_STAYS = 3000
-
 
 def train(
     data: Data | None = None,
@@ -99,39 +95,3 @@ def predict(
     if out:
         write_table(table, Path(out))
     return like_data(table, data)
-
-
-def demo(
-    *,
-    out: Place = DEMO_FOLDER,
-    overwrite: bool = False,
-    stays: int = DEMO_STAYS,
-    encoder: str = DEMO_ENCODER,
-    seed: int = 0,
-    device: str | None = None,
-    cache: Place = DEFAULT_CACHE,
-) -> dict[str, Run]:
-    """Train the sepsis paper's model on a simulated hospital, and each half alone beside it.
-
-    The joint model's run is `out`, and the others are folders in it. All are returned by model.
-    """
-    from vitalnotes.scoring.saved_model import RUN_MARKER
-    from vitalnotes.simulator import write_hospital
-    from vitalnotes.storage.atomic import check_replaceable
-    from vitalnotes.storage.cache import Cache, cache_key
-
-    check_replaceable(Path(out), marker=RUN_MARKER, overwrite=overwrite)
-    data = Cache(Path(cache)).entry(
-        "demo",
-        cache_key(stays, seed),
-        lambda folder: write_hospital(folder, stays=stays, seed=seed),
-        is_whole=lambda folder: any(folder.iterdir()),
-    )
-    shared = TrainOptions(task="sepsis", encoder=encoder, seed=seed, device=device)
-    folders = {"ptsm+cnm": Path(out), "ptsm": Path(out, "ptsm"), "cnm": Path(out, "cnm")}
-    return {
-        model: train(
-            data, out=folder, overwrite=overwrite, cache=cache, **shared | {"model": model}
-        )
-        for model, folder in folders.items()
-    }

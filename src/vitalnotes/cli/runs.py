@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
-from vitalnotes.api import runs
+from vitalnotes.api import demonstration, runs
 from vitalnotes.cli import options as o
 from vitalnotes.cli.app import app
 from vitalnotes.cli.printing import interval, run_lines
@@ -14,20 +14,25 @@ from vitalnotes.cli.printing import interval, run_lines
 
 @app.command()
 def demo(
-    out: Annotated[Path, Option(help="The run folder.")] = Path(runs.DEMO_FOLDER),
+    out: Annotated[Path, Option(help="The run folder.")] = Path(demonstration.DEMO_FOLDER),
     overwrite: o.Overwrite = False,
-    stays: Annotated[int, Option(help="How many stays to simulate.")] = runs.DEMO_STAYS,
-    encoder: o.Encoder = runs.DEMO_ENCODER,
+    stays: Annotated[int, Option(help="How many stays to simulate.")] = demonstration.DEMO_STAYS,
+    encoder: o.Encoder = demonstration.DEMO_ENCODER,
     seed: int = 0,
     device: o.Device = None,
     cache: o.CacheFolder = o.CACHE,
 ) -> None:
     """Simulate a small hospital and train on it."""
-    trained = runs.demo(**locals())
+    run, notes_alone, page = demonstration.demo(**locals())
     echo("Test AUROC for sepsis, on simulated patients:")
-    for model, reads in (("ptsm", "series"), ("cnm", "notes"), ("ptsm+cnm", "both")):
-        echo(f"  {reads:<7} {model:<9} {interval(trained[model].metrics['test']['auroc'])}")
-    echo(f"Report: {trained['ptsm+cnm'].report}")
+    for reads, metrics in (
+        ("series", run.metrics["gain"]["series_alone"]["baseline"]),
+        ("notes", notes_alone.metrics["test"]),
+        ("both", run.metrics["test"]),
+    ):
+        echo(f"  {reads:<7} {interval(metrics['auroc'])}")
+    echo(f"Report: {run.report}")
+    echo(f"One stay, explained: {page}")
 
 
 @app.command()
