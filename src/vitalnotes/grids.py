@@ -64,10 +64,14 @@ def _grid(
     # A value that was entered late does not displace one that was observed after it.
     observed = np.maximum.accumulate(times, axis=1)
     newest = np.where(times == observed, np.arange(hours, dtype=np.int32)[:, None], 0)
-    carried = np.take_along_axis(binned, np.maximum.accumulate(newest, axis=1), axis=1)
+    newest = np.maximum.accumulate(newest, axis=1)
+    carried = np.take_along_axis(binned, newest, axis=1)
 
     for variable in {column.variable for column in columns if column.level}:
         levels = [i for i, c in enumerate(columns) if c.level and c.variable == variable]
         latest = observed[..., levels].max(axis=2, keepdims=True)
-        carried[..., levels] = np.where(latest == NEVER, np.nan, observed[..., levels] == latest)
+        # Of the levels that were observed last, a correction outdates what came in earlier bins.
+        arrived = np.where(observed[..., levels] == latest, newest[..., levels], -1)
+        holds = arrived == arrived.max(axis=2, keepdims=True)
+        carried[..., levels] = np.where(latest == NEVER, np.nan, holds)
     return Grid(stays, binned, times, carried, observed)

@@ -66,6 +66,12 @@ def test_a_corrected_category_replaces_the_wrong_one():
     assert (values(data, "rhythm=af"), values(data, "rhythm=sinus")) == ({}, {2: 1})
 
 
+def test_a_category_that_is_corrected_in_a_later_hour_holds_until_then():
+    data = own(measurements=[reading(1, "AF", "rhythm", 1), reading(1, "Sinus", "rhythm", 2.5)])
+    columns = [Series("rhythm", level) for level in ("af", "sinus")]
+    assert carried(data, 3, columns) == [[1, 1, 0], [0, 0, 1]]
+
+
 def test_rows_that_share_only_a_date_are_no_revisions():
     dated = {"time": "2120-01-01"}
     rows = [reading(0, 2, "lactate", 3) | dated, reading(0, 4, "lactate", 9) | dated]

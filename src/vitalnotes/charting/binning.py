@@ -20,40 +20,38 @@ class Readings(NamedTuple):
     entered: np.ndarray
     revisable: np.ndarray
 
-    def take(self, index: np.ndarray) -> "Readings":
-        return Readings(*(column[index] for column in self))
 
-
-def bin_readings(readings: Readings, *, average: bool) -> Cells:
-    """One cell for each stay, series and hour that has a reading.
+def bin_readings(readings: Readings, used: np.ndarray, *, average: bool) -> Cells:
+    """One cell for each stay, series and hour that has a `used` reading.
 
     It holds the mean, or else the latest observed value and of ties the largest. What was known
     before admission is never averaged: its latest value stands in if hour 1 has none of its own.
     """
-    hour = hour_of(readings.available)
-    slot = (
-        readings.stay.astype(np.int64) * (readings.variable.max(initial=0) + 1) + readings.variable
-    )
-    slot = slot * (hour.max(initial=0) + 1) + hour
+    hour = hour_of(readings.available) * used  # An unused one may be centuries late.
+    slot = readings.stay.astype(np.int64) * (hour.max(initial=0) + 1) + hour
+    slot = slot * (readings.variable.max(initial=0) + 1) + readings.variable
     cell = slot * (readings.series.max(initial=0) + 1) + readings.series
-    order = np.argsort(cell)
-    order = order[~_superseded(slot[order], readings, order)]
-    readings, starts = readings.take(order), _run_starts(cell[order])
+    order = np.flatnonzero(used)
+    order = order[np.argsort(cell[order])]
+    if readings.revisable.any():
+        order = order[~_superseded(slot[order], readings, order)]
+    starts = _run_starts(cell[order])
     if not len(starts):
         return Cells(*(np.zeros(0, kind) for kind in ("i4", "i4", "i4", "f4", "i4")))
 
-    latest = np.maximum.reduceat(readings.observed, starts)
-    is_latest = readings.observed == np.repeat(latest, np.diff(starts, append=len(order)))
-    value = np.maximum.reduceat(np.where(is_latest, readings.value, -np.inf), starts)
+    observed, values, first = readings.observed[order], readings.value[order], order[starts]
+    latest = np.maximum.reduceat(observed, starts)
+    is_latest = observed == np.repeat(latest, np.diff(starts, append=len(order)))
+    value = np.maximum.reduceat(np.where(is_latest, values, -np.inf), starts)
     if average:
-        own = readings.available >= 0
-        total = np.add.reduceat(np.where(own, readings.value, 0), starts, dtype=np.float64)
+        own = readings.available[order] >= 0
+        total = np.add.reduceat(np.where(own, values, 0), starts, dtype=np.float64)
         count = np.add.reduceat(own, starts, dtype=np.int64)
         value = np.where(count > 0, total / np.maximum(count, 1), value)
     return Cells(
-        stay=readings.stay[starts].astype(np.int32),
-        hour=hour[order[starts]].astype(np.int32),
-        series=readings.series[starts].astype(np.int32),
+        stay=readings.stay[first].astype(np.int32),
+        hour=hour[first].astype(np.int32),
+        series=readings.series[first].astype(np.int32),
         value=value.astype(np.float32),
         observed=np.maximum(latest, -(2**30)).astype(np.int32),
     )

@@ -65,7 +65,7 @@ def to_charts(
     charts = Charts(
         tuple(stays["stay_id"].to_pylist()),
         series,
-        bin_readings(readings.take(used), average=task.averages),
+        bin_readings(readings, used, average=task.averages),
         _notes(notes, numbers, cut, settings, mask_last=as_benchmark),
     )
     charts = with_derived(charts, stays, last_hours)

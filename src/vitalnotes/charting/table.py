@@ -11,13 +11,15 @@ def features_table(charts: Charts) -> pa.Table:
     names = np.array([str(series) for series in charts.series])
     rank = np.argsort(np.argsort(names))
     cells = charts.cells
-    cells = cells.take(np.lexsort((rank[cells.series], cells.hour, cells.stay)))
+    place = cells.stay.astype(np.int64) * (cells.hour.max(initial=0) + 1) + cells.hour
+    cells = cells.take(np.argsort(place * len(names) + rank[cells.series], kind="stable"))
+    values = pa.array(cells.value).dictionary_encode()
     return pa.table(
         {
             "stay_id": pa.array(charts.stay_ids, pa.large_string()).take(cells.stay),
             "hour": cells.hour,
             "variable": pa.array(names, pa.large_string()).take(cells.series),
             # By way of its shortest spelling, a stored 36.6 stays 36.6 and not 36.599998.
-            "value": pa.array(cells.value).cast(pa.large_string()).cast(pa.float64()),
+            "value": values.dictionary.cast(pa.string()).cast(pa.float64()).take(values.indices),
         }
     )

@@ -69,24 +69,26 @@ class PublishedTables:
         if name not in self.paths:
             return
         path, tally = self.paths[name], self.intake.tally
-        waiting = [pa.schema(dict.fromkeys(columns, pa.string())).empty_table()]
+        nothing = pa.schema(dict.fromkeys(columns, pa.string())).empty_table()
+        spellings = pa.array(
+            [item + end for item in (items[1] if items else ()) for end in ("", ".0")]
+        )
 
         def use(rows: pa.Table) -> pa.Table:
-            if items:
-                spellings = [f"{item}{end}" for item in items[1] for end in ("", ".0")]
-                rows = rows.filter(pc.is_in(rows[items[0]], pa.array(spellings)))
-            return _whole_ids(rows)
+            return _whole_ids(rows.filter(pc.is_in(rows[items[0]], spellings)) if items else rows)
 
         tally.read(name, 0)
+        waiting, size = [nothing], 0
         with progress(f"Reading {path.name}", unit="rows") as advance:
             for count, used in stream(path, list(columns), use):
                 tally.settle(name, {"an item that is not used": count - len(used)})
                 tally.read(name, count)
                 advance(count)
                 waiting.append(used)
-                if sum(table.nbytes for table in waiting) > _BATCH_BYTES:
+                size += used.get_total_buffer_size()
+                if size > _BATCH_BYTES:
                     self._show(path, pa.concat_tables(waiting), columns)
-                    del waiting[1:]
+                    waiting, size = [nothing], 0
                     yield name
             self._show(path, pa.concat_tables(waiting), columns)
             yield name

@@ -22,7 +22,8 @@ from vitalnotes.errors import InputError
 
 FETCH_AGAIN = "Download or export it again, as the publisher ships it"
 
-_BLOCK_BYTES = 8 * 2**20  # also the longest row
+_BLOCK_BYTES = 4 * 2**20
+_ROW_BYTES = 8 * 2**20
 _MOST_THREADS = 8  # One thread inflates, and cannot feed more.
 _QUOTE = ord('"')
 
@@ -58,7 +59,7 @@ def _blocks(path: Path) -> Iterator[pa.Buffer]:
     """Runs of whole rows. A line end is a row's end if an even number of quotes precedes it."""
     rest = b""
     with _opened(path) as file:
-        while len(rest) <= _BLOCK_BYTES and (more := file.read(_BLOCK_BYTES)):
+        while len(rest) <= _ROW_BYTES and (more := file.read(_BLOCK_BYTES)):
             block = rest + more
             end = len(block)
             quotes = np.count_nonzero(np.frombuffer(block, np.uint8) == _QUOTE)
@@ -68,7 +69,7 @@ def _blocks(path: Path) -> Iterator[pa.Buffer]:
             if end >= 0:
                 yield pa.py_buffer(block)[: end + 1]
             rest = block[end + 1 :]
-    if rest.count(_QUOTE) % 2 or len(rest) > _BLOCK_BYTES:
+    if rest.count(_QUOTE) % 2 or len(rest) > _ROW_BYTES:
         cause = "it is cut short inside a quote, or a row is over 8 MB"
         raise InputError(path, cause, FETCH_AGAIN)
     if rest:
