@@ -1,9 +1,9 @@
-"""Times three ways to get a vector for each note, in one run, and prints their fidelity.
+"""Times three ways to get a vector for each note, in one run.
 
-    python benchmarks/encoder.py NOTES.csv.gz --encoder google-bert/bert-base-cased --notes 100
+    python benchmarks/encoder.py FOLDER --encoder google-bert/bert-base-cased
 
-The baselines' clocks start with their model loaded. Ours also pays for loading the weights,
-hashing them, checking its precision and filling an empty cache.
+`embed` reads all the notes, with an empty cache, and its clock includes all start-up. The baselines
+run on an even sample of the work, and their clocks start with the model loaded and warm.
 """
 
 import argparse
@@ -12,105 +12,93 @@ import time
 from pathlib import Path
 
 import numpy as np
-import pyarrow.csv
 import torch
+from measuring import command
 
 from vitalnotes.settings import DEFAULT_ENCODER
+from vitalnotes.sources.own_tables import own_note_texts
 from vitalnotes.storage.cache import Cache
 from vitalnotes.text.chunks import even_chunks
 from vitalnotes.text.encoder import load_encoder
 from vitalnotes.text.precision import fidelity
-from vitalnotes.text.vectors import CHUNK_TOKENS, note_vectors
+from vitalnotes.text.vectors import CHUNK_TOKENS
 
 SORTED_BATCH = 16
 
 
-def read_notes(path, count):
-    """`count` distinct notes, spread evenly through the file."""
-    table = pyarrow.csv.read_csv(
-        path, parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True)
-    )
-    texts = list(dict.fromkeys(table["text"].to_pylist()))
-    return texts[:: max(1, len(texts) // count)][:count]
+def evenly(items, count):
+    """The middle item of each of `count` equal parts."""
+    count = min(count, len(items))
+    return [items[int((part + 0.5) * len(items) / count)] for part in range(count)]
 
 
-def marked_runs(tokenizer, text):
-    pieces = tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"]
-    return [
-        [tokenizer.cls_token_id, *pieces[start : start + CHUNK_TOKENS], tokenizer.sep_token_id]
-        for start in range(0, max(1, len(pieces)), CHUNK_TOKENS)
-    ]
+def count_tokens(batches):
+    return sum(len(run) for batch in batches for run in batch)
 
 
-def cls_vectors(model, tokenizer, runs, **padding):
-    batch = tokenizer.pad({"input_ids": runs}, return_tensors="pt", **padding)
-    return model(**batch).last_hidden_state[:, 0].float()
+def plain_pytorch(model, tokenizer, batches, **padding):
+    """Each batch's mean `[CLS]`, and the word pieces encoded in a second."""
 
+    def encode(batch):
+        marked = [[tokenizer.cls_token_id, *run, tokenizer.sep_token_id] for run in batch]
+        padded = tokenizer.pad({"input_ids": marked}, return_tensors="pt", **padding)
+        return model(**padded).last_hidden_state[:, 0].float().mean(dim=0)
 
-def usual_script(model, tokenizer, texts):
-    """Note by note, each run padded to the full length."""
-    padding = {"padding": "max_length", "max_length": CHUNK_TOKENS + 2}
-    notes = (marked_runs(tokenizer, text) for text in texts)
-    return np.stack([cls_vectors(model, tokenizer, runs, **padding).mean(0) for runs in notes])
-
-
-def sorted_batches(model, tokenizer, texts):
-    """All notes' runs sorted by length, each batch padded to its longest."""
-    notes = [marked_runs(tokenizer, text) for text in texts]
-    runs = [run for note in notes for run in note]
-    vectors = torch.empty(len(runs), model.config.hidden_size)
-    for batch in torch.tensor([len(run) for run in runs]).argsort().split(SORTED_BATCH):
-        vectors[batch] = cls_vectors(model, tokenizer, [runs[run] for run in batch])
-    return np.stack([note.mean(0) for note in vectors.split([len(note) for note in notes])])
-
-
-def timed(work, *arguments):
+    encode(batches[-1])
     started = time.perf_counter()
-    return work(*arguments), time.perf_counter() - started
+    vectors = np.stack([encode(batch) for batch in batches])
+    return vectors, count_tokens(batches) / (time.perf_counter() - started)
 
 
-def ours(name, texts):
-    with tempfile.TemporaryDirectory() as folder:
-        encoder = load_encoder(name, device="cpu", cache=Cache(Path(folder)))
-        return note_vectors(encoder, texts), encoder.precision
+def embed(folder, name):
+    """The command's vectors, its cost and the precision that it chose."""
+    with tempfile.TemporaryDirectory() as scratch:
+        out, cache = Path(scratch, "vectors.npy"), Path(scratch, "cache")
+        options = "--encoder", name, "--device", "cpu", "--cache", cache, "--out", out
+        cost = command("embed", folder, *options)
+        return np.load(out), cost, load_encoder(name, device="cpu", cache=Cache(cache)).precision
 
 
 @torch.inference_mode()
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("file", help="a CSV file of notes, plain or gzipped, with a column `text`")
+    parser.add_argument("folder", type=Path, help="holds a `notes` table with a column `text`")
     parser.add_argument("--encoder", default=DEFAULT_ENCODER)
-    parser.add_argument("--notes", type=int, default=100)
+    parser.add_argument("--notes", type=int, default=20, help="notes for the usual script")
+    parser.add_argument("--batches", type=int, default=20, help="sorted batches to time")
     options = parser.parse_args()
 
     # Imported after vitalnotes, which switches its telemetry off.
     from transformers import AutoModel, AutoTokenizer
 
-    texts = read_notes(options.file, options.notes)
     encoder = load_encoder(options.encoder, cache=None)
-    runs = [tuple(run) for note in even_chunks(encoder, texts, CHUNK_TOKENS) for run in note]
-    tokens = sum(map(len, runs))
+    notes = even_chunks(encoder, own_note_texts(options.folder), CHUNK_TOKENS)
+    # A repeated chunk is encoded once, and earns nothing here.
+    runs = sorted(dict.fromkeys(tuple(run) for note in notes for run in note), key=len)
+    tokens = count_tokens([runs])
     print(
-        f"{len(texts):,} notes, {tokens:,} word pieces, {len(runs):,} chunks "
-        f"({len(runs) - len(set(runs)):,} repeated); CPU threads: {torch.get_num_threads()}"
+        f"{len(notes):,} notes, {len(runs):,} distinct chunks of {tokens:,} word pieces; "
+        f"CPU threads: {torch.get_num_threads()}"
     )
-    lower = encoder.pieces(["The"]) == encoder.pieces(["the"])
-    tokenizer = AutoTokenizer.from_pretrained(encoder.folder, do_lower_case=lower)
-    model = AutoModel.from_pretrained(encoder.folder, dtype=torch.float32).eval()
-    exact, usual_seconds = timed(usual_script, model, tokenizer, texts)
-    halved, sorted_seconds = timed(sorted_batches, model.bfloat16(), tokenizer, texts)
-    (vectors, precision), our_seconds = timed(ours, options.encoder, texts)
 
-    print(f"{'way':34}{'tokens/s':>10}{'x usual':>10}{'x sorted':>10}{'fidelity':>10}")
-    for way, found, seconds in [
-        ("note by note, padded, float32", exact, usual_seconds),
-        ("sorted, bfloat16, PyTorch", halved, sorted_seconds),
-        (f"vitalnotes, {precision}, cold cache", vectors, our_seconds),
+    tokenizer = AutoTokenizer.from_pretrained(encoder.folder)
+    model = AutoModel.from_pretrained(encoder.folder, dtype=torch.float32).eval()
+    sample = evenly(range(len(notes)), options.notes)
+    full = {"padding": "max_length", "max_length": CHUNK_TOKENS + 2}
+    exact, usual = plain_pytorch(model, tokenizer, [notes[note] for note in sample], **full)
+    # Batches are made from all the chunks, so that the sample has no more padding than the whole.
+    batches = [runs[start : start + SORTED_BATCH] for start in range(0, len(runs), SORTED_BATCH)]
+    _, by_length = plain_pytorch(model.bfloat16(), tokenizer, evenly(batches, options.batches))
+    vectors, cost, precision = embed(options.folder, options.encoder)
+
+    print(f"{'way':34}{'tokens/s':>10}{'x usual':>10}{'x sorted':>10}")
+    for way, rate in [
+        ("note by note, padded, float32", usual),
+        ("sorted, bfloat16, PyTorch", by_length),
+        (f"embed, {precision}", tokens / cost.seconds),
     ]:
-        print(
-            f"{way:34}{tokens / seconds:10,.0f}{usual_seconds / seconds:10.2f}"
-            f"{sorted_seconds / seconds:10.2f}{fidelity(found, exact):10.4f}"
-        )
+        print(f"{way:34}{rate:10,.0f}{rate / usual:10.2f}{rate / by_length:10.2f}")
+    print(f"embed: {cost}; fidelity {fidelity(vectors[sample], exact):.4f} on {len(sample)} notes")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +40,16 @@ def by_transformers(folder, chunks):
 def change_config(folder, **changes):
     path = folder / "config.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+@contextmanager
+def threads(count):
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 @pytest.fixture
@@ -79,29 +91,44 @@ def test_a_vector_depends_on_neither_its_batch_nor_the_threads(folder, real):
         pytest.skip("MiniLM is not on disk")
     encoder = load(MINILM if real else folder)
     chunks = random_chunks(2000, 20000) if real else random_chunks()
-    threads = torch.get_num_threads()
-    try:
-        torch.set_num_threads(2)
+    with threads(2):
         together = encoder.encode(chunks)
-        torch.set_num_threads(1)
+    with threads(1):
         alone = np.concatenate([encoder.encode([chunk]) for chunk in chunks])
-    finally:
-        torch.set_num_threads(threads)
     assert np.abs(alone - together).max() <= (1e-5 if encoder.precision == "float32" else 0)
 
 
-def test_int8_is_faithful_and_the_same_alone_or_after_loading_again(folder, monkeypatch):
-    if "int8" not in precision.fast_precisions(torch.device("cpu"), 768):
-        pytest.skip("this processor has no int8 path")
+@pytest.mark.parametrize("int8", ["int8+bfloat16", "int8+float32"])
+def test_int8_is_faithful_and_the_same_alone_or_with_other_threads(folder, monkeypatch, int8):
+    offered = precision.fast_precisions(torch.device("cpu"), 768)
+    if not {int8, "int8+bfloat16"} & set(offered):
+        pytest.skip("this processor has no such path")
     chunks = random_chunks()
-    monkeypatch.setattr(precision, "fast_precisions", lambda device, width: [])
-    exact = load(folder).encode(chunks)
-    monkeypatch.setattr(precision, "fast_precisions", lambda device, width: ["int8"])
+    monkeypatch.setattr(precision, "fast_precisions", lambda device, width: [int8])
     first, again = load(folder), load(folder)
-    together = first.encode(chunks)
-    assert first.precision == "int8"
-    assert 0.99 < precision.fidelity(together, exact) < 1
-    np.testing.assert_array_equal(np.vstack([again.encode([chunk]) for chunk in chunks]), together)
+    with threads(3):
+        together = first.encode(chunks)
+    with threads(1):
+        alone = np.vstack([again.encode([chunk]) for chunk in chunks])
+    assert first.precision == int8
+    assert 0.995 < precision.fidelity(together, by_transformers(folder, chunks)) < 1
+    assert np.abs(alone - together).max() <= (1e-5 if "float32" in int8 else 0)
+
+
+def test_the_user_can_ask_for_float32_whatever_the_cache_remembers(folder, monkeypatch):
+    monkeypatch.setattr(precision, "fast_precisions", lambda device, width: ["float16"])
+    assert load(folder, Cache(Path("cache"))).precision == "float16"
+    monkeypatch.setenv("VITALNOTES_PRECISION", "float32")
+    assert load(folder, Cache(Path("cache"))).precision == "float32"
+    monkeypatch.setenv("VITALNOTES_PRECISION", "exact")
+    with pytest.raises(InputError, match=r"(?s)VITALNOTES_PRECISION.*float16, float32"):
+        load(folder).encode([[5]])
+
+
+def test_encoding_leaves_the_number_of_threads_as_it_was(folder):
+    with threads(2), ThreadPoolExecutor(1) as later:
+        load(folder).encode(random_chunks())
+        assert torch.get_num_threads() == later.submit(torch.get_num_threads).result() == 2
 
 
 def test_an_old_checkpoint_like_bio_clinicalbert_loads(folder):

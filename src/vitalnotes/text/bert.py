@@ -1,8 +1,7 @@
 """BERT's forward pass, for `[CLS]` alone, on chunks packed end to end with no padding."""
 
-from dataclasses import dataclass
-from functools import partial
-from itertools import chain, groupby
+from collections.abc import Callable
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,17 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
-from vitalnotes.text.products import FEWEST_ROWS, Int8Linear, Step, float_linear
+from vitalnotes.text.products import (
+    Affine,
+    LayerWeights,
+    Step,
+    alike_chunks,
+    attention,
+    float_linear,
+)
+
+# From the states of packed tokens, [tokens, width], and their chunks' lengths, to the next states.
+Layer = Callable[[Tensor, list[int]], Tensor]
 
 
 def is_plain_bert(config: dict[str, Any]) -> bool:
@@ -36,72 +45,59 @@ def read_weights(files: list[Path]) -> dict[str, Tensor]:
     return weights
 
 
-@dataclass(frozen=True)
-class _Layer:
-    query_key_value: Step
-    mix: Step
-    mix_norm: Step
-    expand: Step
-    shrink: Step
-    shrink_norm: Step
-
-
 class PackedBert:
-    """Products are computed in `precision`. What flows between layers stays in float32.
+    """Products are computed in `dtype`. What flows between layers stays in float32.
 
-    `int8` is for the two products that widen a layer's state, and the rest is then in bfloat16.
+    With `int8`, the linear products of all layers but the last are in int8 instead.
     """
 
     def __init__(
         self,
         weights: dict[str, Tensor],
         config: dict[str, Any],
-        precision: str,
+        dtype: torch.dtype,
         device: torch.device,
+        *,
+        int8: bool,
     ) -> None:
-        dtype = torch.bfloat16 if precision == "int8" else getattr(torch, precision)
-
         def tensor(name: str) -> Tensor:
             return weights[name].to(device, torch.float32)
 
-        def joined(names: tuple[str, ...], part: str) -> Tensor:
-            tensors = [weights[f"{name}.{part}"].to(device, dtype) for name in names]
-            return torch.cat(tensors) if len(tensors) > 1 else tensors[0]
+        def affine(name: str) -> Affine:
+            return Affine(tensor(f"{name}.weight"), tensor(f"{name}.bias"))
 
-        def linear(*names: str) -> Step:
-            return float_linear(joined(names, "weight"), joined(names, "bias"))
-
-        def wide_linear(*names: str) -> Step:
-            make = Int8Linear if precision == "int8" else float_linear
-            return make(joined(names, "weight"), joined(names, "bias"))
-
-        def norm(name: str) -> Step:
-            return partial(
-                functional.layer_norm,
-                normalized_shape=[config["hidden_size"]],
-                weight=tensor(f"{name}.LayerNorm.weight"),
-                bias=tensor(f"{name}.LayerNorm.bias"),
-                eps=config.get("layer_norm_eps", 1e-12),
+        def layer(number: int) -> LayerWeights:
+            at = f"encoder.layer.{number}"
+            parts = (affine(f"{at}.attention.self.{part}") for part in ("query", "key", "value"))
+            joined = Affine(*map(torch.cat, zip(*parts, strict=True)))
+            for parameter in joined:
+                parameter[:width] *= (width // heads) ** -0.5
+            return LayerWeights(
+                joined,
+                affine(f"{at}.attention.output.dense"),
+                affine(f"{at}.attention.output.LayerNorm"),
+                affine(f"{at}.intermediate.dense"),
+                affine(f"{at}.output.dense"),
+                affine(f"{at}.output.LayerNorm"),
+                heads,
+                epsilon,
             )
 
-        self._heads = config["num_attention_heads"]
+        width, heads = config["hidden_size"], config["num_attention_heads"]
+        epsilon, last = float(config.get("layer_norm_eps", 1e-12)), config["num_hidden_layers"] - 1
         self._words = tensor("embeddings.word_embeddings.weight")
         self._positions = (
             tensor("embeddings.position_embeddings.weight")
             + tensor("embeddings.token_type_embeddings.weight")[0]
         )
-        self._norm = norm("embeddings")
-        self._layers = [
-            _Layer(
-                wide_linear(*(f"{at}.attention.self.{part}" for part in ("query", "key", "value"))),
-                linear(f"{at}.attention.output.dense"),
-                norm(f"{at}.attention.output"),
-                wide_linear(f"{at}.intermediate.dense"),
-                linear(f"{at}.output.dense"),
-                norm(f"{at}.output"),
-            )
-            for at in (f"encoder.layer.{n}" for n in range(config["num_hidden_layers"]))
-        ]
+        self._norm = _norm(affine("embeddings.LayerNorm"), epsilon)
+        make: Callable[[LayerWeights, torch.dtype], Layer] = _whole_layer
+        if int8:
+            from vitalnotes.text.int8 import Int8Layer
+
+            make = Int8Layer
+        self._layers = [make(layer(number), dtype) for number in range(last)]
+        self._layers.append(_cls_layer(layer(last), dtype))
 
     def __call__(self, chunks: list[list[int]]) -> Tensor:
         """[chunks, width], from word pieces that begin with `[CLS]`."""
@@ -110,33 +106,70 @@ class PackedBert:
         positions = torch.cat([torch.arange(length) for length in lengths]).to(ids.device)
         states = self._norm(self._words[ids] + self._positions[positions])  # [tokens, width]
         for layer in self._layers:
-            last = layer is self._layers[-1]
-            attended = self._attend(layer.query_key_value(states), lengths, cls_only=last)
-            if last:
-                states = states[positions == 0]
-            states = layer.mix_norm(states.add_(layer.mix(attended)))
-            hidden = functional.gelu(layer.expand(states))
-            states = layer.shrink_norm(states.add_(layer.shrink(hidden)))
+            states = layer(states, lengths)
         return states
 
-    def _attend(self, projected: Tensor, lengths: list[int], *, cls_only: bool) -> Tensor:
-        """Attention within each chunk. Neighbours of one length go together, and need no mask."""
-        attended, start = [], 0
-        for length, alike in groupby(lengths):
-            count = len(list(alike))
-            group = projected[start : start + count * length]
-            start += count * length
-            # Each is [chunks, heads, length, width / heads].
-            query, key, value = group.view(count, length, 3, self._heads, -1).permute(2, 0, 3, 1, 4)
-            query = query[:, :, :1] if cls_only else query
-            heads = _attention(query, key, value)
-            attended.append(heads.transpose(1, 2).flatten(2).flatten(0, 1))
-        return torch.cat(attended)
+
+def _whole_layer(weights: LayerWeights, dtype: torch.dtype) -> Layer:
+    project, finish = float_linear(*weights.query_key_value, dtype), _finish(weights, dtype)
+    heads = weights.heads
+
+    def layer(states: Tensor, lengths: list[int]) -> Tensor:
+        projected, attended = project(states), []
+        for tokens, count, length in alike_chunks(lengths):
+            parts = projected[tokens].view(count, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
+            found = attention(parts[0], parts[1], parts[2])
+            attended.append(found.transpose(1, 2).reshape(count * length, -1))
+        return finish(states, torch.cat(attended))
+
+    return layer
 
 
-def _attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-    if query.dtype == torch.bfloat16 and query.shape[2] > FEWEST_ROWS:
-        # On a processor and at these lengths, plain products beat the fused kernel.
-        scores = (query * query.shape[-1] ** -0.5) @ key.transpose(2, 3)
-        return scores.softmax(dim=-1) @ value
-    return functional.scaled_dot_product_attention(query, key, value)
+def _cls_layer(weights: LayerWeights, dtype: torch.dtype) -> Layer:
+    """The last layer, which gives [chunks, width] and computes no token's key or value.
+
+    A head's score `q . (K x)` is `(K' q) . x`, and its mean of `V x` is `V` times its mean of `x`.
+    The keys' bias adds the same to every score, which changes nothing.
+    """
+    heads, finish = weights.heads, _finish(weights, dtype)
+    (query, key, value), (query_bias, _, value_bias) = (p.chunk(3) for p in weights.query_key_value)
+    ask = float_linear(query, query_bias, dtype)
+    keys = [float_linear(head.T, torch.zeros_like(query_bias), dtype) for head in key.chunk(heads)]
+    values = [
+        float_linear(weight, bias, dtype)
+        for weight, bias in zip(value.chunk(heads), value_bias.chunk(heads), strict=True)
+    ]
+
+    def by_head(linears: list[Step], inputs: Tensor) -> Tensor:
+        return torch.stack([linear(inputs[:, n]) for n, linear in enumerate(linears)], dim=1)
+
+    def layer(states: Tensor, lengths: list[int]) -> Tensor:
+        first = states[list(accumulate(lengths[:-1], initial=0))]
+        sought = by_head(keys, ask(first).view(len(first), heads, -1))  # [chunks, heads, width]
+        states, means, done = states.to(dtype), [], 0
+        for tokens, count, length in alike_chunks(lengths):
+            group = states[tokens].view(count, 1, length, -1)
+            means.append(attention(sought[done : done + count, None], group, group)[:, 0])
+            done += count
+        return finish(first, by_head(values, torch.cat(means)).flatten(1))
+
+    return layer
+
+
+def _finish(weights: LayerWeights, dtype: torch.dtype) -> Callable[[Tensor, Tensor], Tensor]:
+    """What follows attention in a layer."""
+    mix, expand, shrink = (
+        float_linear(*linear, dtype) for linear in (weights.mix, weights.expand, weights.shrink)
+    )
+    mix_norm = _norm(weights.mix_norm, weights.epsilon)
+    shrink_norm = _norm(weights.shrink_norm, weights.epsilon)
+
+    def finish(states: Tensor, attended: Tensor) -> Tensor:
+        states = mix_norm(states.add_(mix(attended)))
+        return shrink_norm(states.add_(shrink(functional.gelu(expand(states)))))
+
+    return finish
+
+
+def _norm(norm: Affine, epsilon: float) -> Step:
+    return lambda states: functional.layer_norm(states, norm.bias.shape, *norm, epsilon)

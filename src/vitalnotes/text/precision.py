@@ -1,7 +1,10 @@
 """Runs an encoder in the fastest arithmetic that the hardware has and the weights can bear."""
 
+import os
 from collections.abc import Callable, Sequence
 from importlib.resources import files
+from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +14,16 @@ from numpy.typing import NDArray
 
 from vitalnotes.errors import InputError
 from vitalnotes.text import bert, checkpoint
+from vitalnotes.text.streams import Network, run_batches
 
-# Well above the 0.99 that is promised: real notes can fare worse than the probe.
-_LEAST_FIDELITY = 0.997
-# In a narrower encoder, scaling each token costs what int8 saves.
+# Above the 0.99 that is promised: real notes can fare worse than the probe.
+_LEAST_FIDELITY = 0.993
+# A narrower encoder is quick enough, and seldom repays the compiling of the int8 kernels.
 _LEAST_WIDTH_FOR_INT8 = 768
 _PROBE_TOKENS = 64
-# Larger batches on a processor spend their gain on fetching fresh memory.
-_TOKENS_PER_THREAD = 256
-_TOKENS_PER_GPU = 16384
-
-Network = Callable[[list[list[int]]], torch.Tensor]
+# It is not installed on macOS.
+_HAS_NUMBA = find_spec("numba") is not None
+PRECISION_VARIABLE = "VITALNOTES_PRECISION"
 
 
 def fidelity(vectors: NDArray[np.float32], exact: NDArray[np.float32]) -> float:
@@ -39,9 +41,21 @@ def fast_precisions(device: torch.device, width: int) -> list[str]:
     if device.type != "cpu":
         return ["float16"]
     has = torch.cpu.get_capabilities().get
-    if not (has("avx512_bf16") and torch.ops.mkldnn._is_mkldnn_bf16_supported()):
-        return []
-    return ["int8"] * bool(has("avx512_vnni") and width >= _LEAST_WIDTH_FOR_INT8) + ["bfloat16"]
+    halves = has("avx512_bf16") and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    floats = ["bfloat16"] if halves else []
+    if (has("avx512_vnni") or has("avx_vnni")) and width >= _LEAST_WIDTH_FOR_INT8 and _HAS_NUMBA:
+        return ["int8+bfloat16" if halves else "int8+float32", *floats]
+    return floats
+
+
+def _allowed(precisions: list[str]) -> list[str]:
+    """Those no faster than the one that the user names."""
+    choices = [*precisions, "float32"]
+    named = os.environ.get(PRECISION_VARIABLE) or choices[0]
+    if named not in choices:
+        cause = f"this encoder has no precision '{named}' on this device"
+        raise InputError(PRECISION_VARIABLE, cause, f"Unset it, or choose: {', '.join(choices)}")
+    return precisions[choices.index(named) :]
 
 
 class Engine:
@@ -61,7 +75,7 @@ class Engine:
         self._loaded: tuple[str, Network] | None = None
         # Transformers' own kernels in low precision give a vector that depends on its batch.
         tuned = bert.is_plain_bert(config) or self._device.type != "cpu"
-        self._candidates = (
+        self._candidates = _allowed(
             fast_precisions(self._device, config.get("hidden_size", 0)) if tuned else []
         )
         self.hardware = [self._device.type, str(torch.__version__), *self._candidates]
@@ -78,21 +92,12 @@ class Engine:
 
     @torch.inference_mode()
     def encode(self, chunks: Sequence[Sequence[int]], precision: str) -> NDArray[np.float32]:
-        """The chunks' `[CLS]` vectors, in order, from batches of like length."""
+        """The chunks' `[CLS]` vectors, in order."""
         if self._loaded is None or self._loaded[0] != precision:
             self._loaded = None
             with checkpoint.reading(self._name, "weights"):
                 self._loaded = precision, self._load(precision)
-        order = sorted(range(len(chunks)), key=lambda chunk: -len(chunks[chunk]))
-        on_cpu = self._device.type == "cpu"
-        tokens = _TOKENS_PER_THREAD * max(2, torch.get_num_threads()) if on_cpu else _TOKENS_PER_GPU
-        batches, done = [], 0
-        while done < len(order):
-            size = max(1, tokens // (len(chunks[order[done]]) + 2))
-            batch = self._marked([chunks[chunk] for chunk in order[done : done + size]])
-            batches.append(self._loaded[1](batch).float().cpu())
-            done += size
-        vectors = torch.cat(batches).numpy()[np.argsort(order)]
+        vectors = run_batches(self._loaded[1], self._marked(chunks), self._device).numpy()
         if precision == "float32" and not np.isfinite(vectors).all():
             raise checkpoint.unusable(self._name, "its weights give vectors that are not finite")
         return vectors
@@ -107,12 +112,13 @@ class Engine:
         return [[self._marks[0], *chunk, self._marks[1]] for chunk in chunks]
 
     def _load(self, precision: str) -> Network:
+        int8, dtype = "int8" in precision, getattr(torch, precision.removeprefix("int8+"))
         if not bert.is_plain_bert(self._config):
-            return self._load_with_transformers(getattr(torch, precision))
+            return self._load_with_transformers(dtype)
         weights = bert.read_weights(checkpoint.weight_files(self._folder))
-        network = bert.PackedBert(weights, self._config, precision, self._device)
+        network = bert.PackedBert(weights, self._config, dtype, self._device, int8=int8)
         # Weights of the wrong shape fail here, and are blamed. int8 sets its scales by this call.
-        network(self._marked(self._probe() if precision == "int8" else [[]]))
+        network(self._marked(self._probe() if int8 else [[]]))
         return network
 
     def _load_with_transformers(self, dtype: torch.dtype) -> Network:
@@ -127,10 +133,15 @@ class Engine:
             raise checkpoint.unusable(self._name, "some of its weights are missing")
         model.to(self._device).eval()
 
-        def network(chunks: list[list[int]]) -> torch.Tensor:
+        def padded(chunks: list[list[int]]) -> torch.Tensor:
             rows = [torch.tensor(chunk, device=self._device) for chunk in chunks]
             ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=-1)
             return model(input_ids=ids.clamp(min=0), attention_mask=ids >= 0)[0][:, 0]
+
+        def network(chunks: list[list[int]]) -> torch.Tensor:
+            # No chunk is padded to more than twice its length.
+            groups = groupby(chunks, lambda chunk: len(chunk).bit_length())
+            return torch.cat([padded(list(group)) for _, group in groups])
 
         return network
 

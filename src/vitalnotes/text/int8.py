@@ -1,0 +1,131 @@
+"""A layer of BERT whose four linear products are in int8, for processors with VNNI."""
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from vitalnotes.text import kernels
+from vitalnotes.text.kernels import Floats, Stored
+from vitalnotes.text.products import USUAL_ROWS, Affine, LayerWeights, alike_chunks, attention
+
+# The level that stands for 0. GELU is never far below it, and leaves most levels to its upper side.
+_ZERO, _ZERO_AFTER_GELU = 128, 16
+# How much of the inputs' unevenness moves into the weights: alpha in Xiao et al.'s SmoothQuant.
+_SMOOTHING, _SMOOTHING_AFTER_GELU = 0.6, 0.5
+# Added to each channel's size, in medians. A neuron that is silent on the probe fires elsewhere.
+_UNSEEN, _UNSEEN_AFTER_GELU = 0.02, 1.0
+
+
+class _Rows(NamedTuple):
+    """`values * scale + bias`: [tokens, width], [tokens], [width]. The next kernel works it out."""
+
+    values: Stored
+    scale: Floats
+    bias: Floats
+
+
+class Int8Layer:
+    """Products answer in `dtype`, and attention is computed in it.
+
+    The first call sets the layer's channel scales, so it must be the same every time.
+    """
+
+    def __init__(self, weights: LayerWeights, dtype: torch.dtype) -> None:
+        self._query_key_value = _Linear(weights.query_key_value, dtype)
+        self._mix = _Linear(weights.mix, dtype)
+        self._expand = _Linear(weights.expand, dtype)
+        self._shrink = _Linear(weights.shrink, dtype)
+        self._mix_norm, self._shrink_norm = (
+            (norm.weight.numpy(), norm.bias.numpy(), weights.epsilon)
+            for norm in (weights.mix_norm, weights.shrink_norm)
+        )
+        self._heads, self._dtype = weights.heads, dtype
+
+    def __call__(self, states: Tensor, lengths: list[int]) -> Tensor:
+        """Changes `states`, [tokens, width], in place."""
+        attended = self._attend(self._query_key_value(states), lengths)
+        kernels.add_and_norm(*self._mix(attended), states.numpy(), *self._mix_norm)
+        fed = self._shrink.after_gelu(self._expand(states))
+        kernels.add_and_norm(*fed, states.numpy(), *self._shrink_norm)
+        return states
+
+    def _attend(self, projected: _Rows, lengths: list[int]) -> Tensor:
+        bias = projected.bias.reshape(3, self._heads, -1)
+        values, size = projected.values.reshape(-1, *bias.shape), bias.shape[2]
+        attended = torch.empty(len(values), self._heads, size, dtype=self._dtype)
+        for tokens, count, length in alike_chunks(lengths):
+            heads = attended.new_empty(3, count, self._heads, length, size)
+            kernels.split_heads(values[tokens], projected.scale[tokens], bias, _stored(heads))
+            found = attention(heads[0], heads[1], heads[2], _softmax).transpose(1, 2)
+            attended[tokens].view_as(found).copy_(found)
+        return attended.flatten(1)
+
+
+class _Linear:
+    """Has a scale for each token and each output.
+
+    A few of BERT's channels are far larger than the rest, and would take all 256 levels. So each
+    channel is shrunk first, and its weights grow to match.
+    """
+
+    def __init__(self, parameters: Affine, dtype: torch.dtype) -> None:
+        self._parameters: Affine | None = parameters
+        self._dtype = dtype
+
+    def __call__(self, inputs: Tensor) -> _Rows:
+        if self._parameters:
+            self._calibrate(self._parameters, inputs, centred=True)
+        rows = _Rows(_stored(inputs), np.ones(len(inputs), np.float32), self._offset)
+        return self._multiply(rows, False, _ZERO, 1e-9)
+
+    def after_gelu(self, rows: _Rows) -> _Rows:
+        if self._parameters:
+            values, scale, bias = map(torch.from_numpy, rows)
+            inputs = values.view(self._dtype).double() * scale[:, None] + bias
+            self._calibrate(self._parameters, functional.gelu(inputs), centred=False)
+        least_step = -kernels.LOWEST_GELU * float(self._shrink.max()) / _ZERO_AFTER_GELU
+        return self._multiply(rows, True, _ZERO_AFTER_GELU, least_step)
+
+    def _multiply(self, rows: _Rows, gelu: bool, zero: int, least_step: float) -> _Rows:
+        levels, steps = torch.empty(rows.values.shape, dtype=torch.uint8), np.empty_like(rows.scale)
+        scratch = np.empty_like(rows.bias)
+        kernels.quantise(
+            *rows, gelu, self._shrink, zero, least_step, scratch, levels.numpy(), steps
+        )
+        plain = None, 1.0, 0, self._dtype, "none", [], ""  # no bias, scale or activation
+        product = torch.ops.onednn.qlinear_pointwise(levels, 1.0, zero, *self._weights, *plain)
+        return _Rows(_stored(product), steps, self._bias)
+
+    def _calibrate(self, parameters: Affine, inputs: Tensor, *, centred: bool) -> None:
+        weight, bias = parameters
+        # NumPy's sums, unlike PyTorch's, are the same for any number of threads.
+        seen = inputs.float().numpy()
+        mean = seen.mean(axis=0)
+        centre = mean if centred else np.zeros_like(mean)
+        smoothing = _SMOOTHING if centred else _SMOOTHING_AFTER_GELU
+        # The fourth power heeds rare large values, yet is steadier than a maximum.
+        size = np.square(np.square(seen - centre)).mean(axis=0) ** 0.25
+        size += (_UNSEEN if centred else _UNSEEN_AFTER_GELU) * np.median(size) + 1e-6
+        pull = np.sqrt(np.square(weight.numpy()).mean(axis=0)) + 1e-9
+        self._shrink, self._offset = pull ** (1 - smoothing) / size**smoothing, -centre
+        grown = weight / torch.from_numpy(self._shrink)
+        scales = grown.abs().amax(dim=1).clamp(min=1e-12) / 127
+        levels = grown.div_(scales[:, None]).round_()
+        # The bias makes the product exact at the mean input, whatever rounding did to the weights.
+        rounded = np.einsum("oi,i", levels.numpy(), (mean - centre) * self._shrink) * scales.numpy()
+        self._bias = bias.numpy() + np.einsum("oi,i", weight.numpy(), mean) - rounded
+        packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), [USUAL_ROWS, len(mean)])
+        self._weights = packed, scales, torch.zeros(len(scales), dtype=torch.long)
+        self._parameters = None
+
+
+def _softmax(scores: Tensor) -> Tensor:
+    kernels.softmax(_stored(scores.flatten(0, 2)), np.empty(scores.shape[3], np.float32))
+    return scores
+
+
+def _stored(tensor: Tensor) -> Stored:
+    return (tensor.view(torch.uint16) if tensor.dtype == torch.bfloat16 else tensor).numpy()
