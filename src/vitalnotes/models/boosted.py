@@ -10,14 +10,15 @@ import numpy as np
 from pydantic import BaseModel
 
 from vitalnotes.charts import Charts, Rows
+from vitalnotes.models.goals import draw_goals
 from vitalnotes.models.model import Context, Examples, ModelKind
-from vitalnotes.models.summaries import Summaries, fit_summaries
+from vitalnotes.models.summaries import Summaries, fit_summaries, gathered
 from vitalnotes.models.words import choose_words, hours_since_words
 from vitalnotes.progress import progress
 from vitalnotes.settings import Settings
 
 _FILE = "boosted.json"
-_MOST_NEGATIVE_ROWS = 300_000  # neighbouring hours are near copies, so a sample loses little
+_MOST_ROWS_OF_A_CLASS = 300_000
 _STAYS_PER_WORD = 10
 _MOST_WORDS = 300
 
@@ -35,14 +36,6 @@ class Inputs(BaseModel, frozen=True):
                 words = hours_since_words(charts, rows.take(places), self.words, self.withheld)
                 yield places, np.hstack([summaries, words])
                 advance(len(places))
-
-    def matrix(self, charts: Charts, rows: Rows) -> np.ndarray:
-        matrix = np.zeros((0, 0), np.float32)
-        for places, block in self.blocks(charts, rows):
-            if not matrix.size:
-                matrix = np.empty((len(rows.stay), block.shape[1]), np.float32)
-            matrix[places] = block
-        return matrix
 
 
 class _Saved(BaseModel):
@@ -107,22 +100,6 @@ def _parameters(settings: Settings, rows: int, stays: int) -> dict[str, object]:
     }
 
 
-def _goals(examples: Examples, seed: int) -> tuple[Rows, np.ndarray, np.ndarray]:
-    """The rows to fit, with labels `[rows, targets]` and weights.
-
-    Where the task has a utility, the label is whether an alert gains, and the weight by how much.
-    """
-    labels, weights = examples.labels, np.ones(len(examples.labels))
-    if examples.gains is not None:
-        labels, weights = (examples.gains > 0)[:, None], np.abs(examples.gains)
-        weights = weights / weights.mean()
-    negative = ~labels.any(axis=1)
-    share = min(1, _MOST_NEGATIVE_ROWS / max(1, negative.sum()))
-    kept = ~negative | (np.random.default_rng(seed).random(len(labels)) < share)
-    weights = np.where(negative, weights / share, weights)
-    return examples.rows.take(kept), labels[kept].astype(np.int8), weights[kept]
-
-
 def _fit(
     charts: Charts, train: Examples, validation: Examples, context: Context, *, reads_charts: bool
 ) -> Boosted:
@@ -136,12 +113,12 @@ def _fit(
             words=choose_words(charts, train, size, context.withheld),
             withheld=context.withheld,
         )
-    goals = [_goals(examples, settings.seed) for examples in (train, validation)]
-    parameters = _parameters(settings, len(goals[0][0].stay), stays)
+    goals = [draw_goals(part, _MOST_ROWS_OF_A_CLASS, settings.seed) for part in (train, validation)]
+    parameters = _parameters(settings, len(goals[0].weights), stays)
     sets: list[lightgbm.Dataset] = []
     for rows, labels, weights in goals:
         reference = sets[0] if sets else None
-        matrix = inputs.matrix(charts, rows)
+        matrix = gathered(inputs.blocks(charts, rows), len(weights))
         unbinned = lightgbm.Dataset(matrix, labels[:, 0], reference, weights, params=parameters)
         sets.append(unbinned.construct())
 

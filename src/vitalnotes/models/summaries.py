@@ -26,10 +26,11 @@ class Summaries(BaseModel, frozen=True):
         for grid in grids(charts, rows.last_hours(len(charts.stay_ids)), self.columns):
             places, owner = entries_of(rows.stay, grid.stays)
             hours = rows.hour[places]
-            parts = [summary[owner, hours - 1] for summary in self._summaries(grid)]
+            parts = [summary[owner, hours - 1] for summary in self.of_grid(grid)]
             yield places, np.column_stack([hours, *parts]).astype(np.float32)
 
-    def _summaries(self, grid: Grid) -> Iterator[np.ndarray]:
+    def of_grid(self, grid: Grid) -> Iterator[np.ndarray]:
+        """Each kind of summary, `[stays, hours, series]`."""
         hours = np.arange(1, grid.binned.shape[1] + 1)[:, None]
         yield grid.carried
         since = np.where(grid.observed == NEVER, np.nan, hours - grid.observed / 3600)
@@ -41,18 +42,18 @@ class Summaries(BaseModel, frozen=True):
         yield count
         yield np.fmin.accumulate(values, axis=1)
         yield np.fmax.accumulate(values, axis=1)
-        yield last - _mean(total, count)
+        yield last - mean_of(total, count)
 
         frequent = [self.repeated.index(column) for column in self.frequent]
         values, last = values[..., frequent], last[..., frequent]
         count, total = count[..., frequent], total[..., frequent]
-        yield _mean(total, count)
+        yield mean_of(total, count)
         for window in _WINDOWS:
-            recent = count - _earlier(count, window, 0)
-            yield _mean(total - _earlier(total, window, 0), recent)
-            yield _rolling(np.fmin, values, window)
-            yield _rolling(np.fmax, values, window)
-            yield last - _earlier(last, window, np.nan)
+            recent = count - earlier(count, window, 0)
+            yield mean_of(total - earlier(total, window, 0), recent)
+            yield rolling(np.fmin, values, window)
+            yield rolling(np.fmax, values, window)
+            yield last - earlier(last, window, np.nan)
 
 
 def fit_summaries(charts: Charts, train: Examples) -> Summaries:
@@ -68,20 +69,30 @@ def fit_summaries(charts: Charts, train: Examples) -> Summaries:
     )
 
 
-def _mean(total: np.ndarray, count: np.ndarray) -> np.ndarray:
+def gathered(blocks: Iterator[tuple[np.ndarray, np.ndarray]], rows: int) -> np.ndarray:
+    """Blocks and their places as one matrix `[rows, features]`."""
+    matrix = np.zeros((0, 0), np.float32)
+    for places, block in blocks:
+        if not matrix.size:
+            matrix = np.empty((rows, block.shape[1]), np.float32)
+        matrix[places] = block
+    return matrix
+
+
+def mean_of(total: np.ndarray, count: np.ndarray) -> np.ndarray:
     return total / np.where(count > 0, count, np.nan)
 
 
-def _earlier(values: np.ndarray, hours: int, fill: float) -> np.ndarray:
+def earlier(values: np.ndarray, hours: int, fill: float) -> np.ndarray:
     shifted = np.full_like(values, fill)
     shifted[:, hours:] = values[:, :-hours]
     return shifted
 
 
-def _rolling(extreme: np.ufunc, values: np.ndarray, window: int) -> np.ndarray:
+def rolling(extreme: np.ufunc, values: np.ndarray, window: int) -> np.ndarray:
     """The extreme of the last `window` hours, by doubling the span that is covered."""
     span = 1
     while span < window:
         step = min(span, window - span)
-        values, span = extreme(values, _earlier(values, step, np.nan)), span + step
+        values, span = extreme(values, earlier(values, step, np.nan)), span + step
     return values

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from vitalnotes.charts import Charts, Rows, entries_of
+from vitalnotes.charts import Charts, Notes, Rows, entries_of
 from vitalnotes.models.model import FEWEST_PATIENTS, Examples
 from vitalnotes.progress import progress
 from vitalnotes.text.cleaning import sentences
@@ -16,24 +16,39 @@ _NEGATED_WORDS = 4
 
 def terms(text: str, withheld: tuple[str, ...]) -> set[str]:
     """A note's words. Those soon after a negation become `no word`; numbers are left out."""
-    found = set()
-    for sentence in sentences(text, withheld):
-        negated = 0
-        for word in sentence.text.split():
-            if word in _NEGATIONS:
-                negated = _NEGATED_WORDS
-            elif word[0].isalpha():
-                found.add(f"no {word}" if negated > 0 else word)
-                negated -= 1
-    return found
+    marked = (mark_negated(sentence.text.split()) for sentence in sentences(text, withheld))
+    return {word for words in marked for word in words if is_term(word)}
+
+
+def mark_negated(words: list[str]) -> list[str]:
+    """A sentence's words, with `no` before each that comes soon after a negation."""
+    if _NEGATIONS.isdisjoint(words):
+        return words
+    marked, negated = [], 0
+    for word in words:
+        if word in _NEGATIONS:
+            negated = _NEGATED_WORDS
+        elif negated and word[0].isalpha():
+            word, negated = f"no {word}", negated - 1
+        marked.append(word)
+    return marked
+
+
+def is_term(word: str) -> bool:
+    return word[0].isalpha() and word not in _NEGATIONS
+
+
+def notes_in_time(charts: Charts, rows: Rows) -> Notes:
+    """The notes that some row may read."""
+    last_hours = rows.last_hours(len(charts.stay_ids))
+    return charts.notes.take(charts.notes.hour <= last_hours[charts.notes.stay])
 
 
 def choose_words(
     charts: Charts, train: Examples, size: int, withheld: tuple[str, ...]
 ) -> tuple[str, ...]:
     """The words whose use by a training patient's notes says most about that patient's labels."""
-    last_hours = train.rows.last_hours(len(charts.stay_ids))
-    notes = charts.notes.take(charts.notes.hour <= last_hours[charts.notes.stay])
+    notes = notes_in_time(charts, train.rows)
     if not size or not len(notes.stay):
         return ()
     patients, patient = np.unique(train.patients, return_inverse=True)

@@ -1,4 +1,6 @@
-"""The `[boosted]` table."""
+"""The `[boosted]` and `[ensemble]` tables."""
+
+from typing import Literal
 
 from pydantic import Field
 
@@ -12,3 +14,12 @@ class BoostedSettings(Checked):
     learning_rate: float | None = Field(default=None, gt=0)
     leaves: int | None = Field(default=None, gt=1, le=4096)
     words: int | None = Field(default=None, ge=0)
+
+
+Part = Literal["trees", "additive", "network", "words", "trends", "scores"]
+
+
+class EnsembleSettings(Checked):
+    """`without` leaves parts out, to measure what they add."""
+
+    without: tuple[Part, ...] = ()

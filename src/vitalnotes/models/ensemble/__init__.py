@@ -1,0 +1,7 @@
+"""The default model: two kinds of trees and an additive model, cross-fitted and blended."""
+
+from vitalnotes.models.ensemble.fitted import load_ensemble
+from vitalnotes.models.ensemble.fitting import fit_ensemble
+from vitalnotes.models.model import ModelKind
+
+ENSEMBLE = ModelKind(hourly=True, fit=fit_ensemble, load=load_ensemble)

@@ -1,0 +1,86 @@
+"""The series as a row of numbers: summaries, then bedside scores, then trends. All are causal."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from vitalnotes.charts import Charts, Rows
+from vitalnotes.clinical.severity import severity
+from vitalnotes.grids import Grid
+from vitalnotes.models.summaries import Summaries, earlier, gathered, mean_of, rolling
+
+_RECENT = 12
+
+
+class Table(Summaries, frozen=True):
+    """`boosted`'s summaries, and more."""
+
+    scores: bool = True
+    trends: bool = True
+
+    def matrix(self, charts: Charts, rows: Rows) -> np.ndarray:
+        """`[rows, features]`."""
+        return gathered(self.blocks(charts, rows), len(rows.stay))
+
+    def of_grid(self, grid: Grid) -> Iterator[np.ndarray]:
+        yield from super().of_grid(grid)
+        if self.scores:
+            yield from self._scores(grid)
+        if self.trends:
+            yield from self._trends(grid)
+
+    def _scores(self, grid: Grid) -> Iterator[np.ndarray]:
+        values = {str(column): grid.carried[..., i] for i, column in enumerate(self.columns)}
+        found = [score for _, score in severity(values)]
+        if not found:
+            return
+        scores = np.stack(found, axis=2)
+        count = np.cumsum(~np.isnan(scores), axis=1, dtype=np.float32)
+        total = np.nancumsum(scores, axis=1, dtype=np.float64)
+        yield scores
+        yield mean_of(total, count)
+        for window in (6, 24):
+            yield mean_of(_within(total, window), _within(count, window))
+        yield rolling(np.fmax, scores, 24)
+        yield rolling(np.fmin, scores, 24)
+        yield scores - earlier(scores, _RECENT, np.nan)
+
+    def _trends(self, grid: Grid) -> Iterator[np.ndarray]:
+        """Where each series began, how it moves, and how closely the patient is being watched."""
+        hours = np.arange(1, grid.binned.shape[1] + 1, dtype=np.float32)[:, None]
+        values, last = grid.binned[..., self.repeated], grid.carried[..., self.repeated]
+        seen, unknown = ~np.isnan(values), np.isnan(last)
+        first = np.take_along_axis(last, unknown.argmin(axis=1, keepdims=True), axis=1)
+        yield np.where(unknown, np.nan, first)
+        yield last - first
+        step = values - earlier(last, 1, np.nan)
+        latest = np.maximum.accumulate(seen * np.arange(len(hours))[:, None], axis=1)
+        yield np.take_along_axis(step, latest, axis=1)
+
+        count = np.cumsum(seen, axis=1, dtype=np.float32)
+        yield count / hours
+        yield _within(count, _RECENT)
+        often = np.isin(self.repeated, self.frequent)
+        totals = np.stack([count[..., kind].sum(axis=2) for kind in (often, ~often)], axis=2)
+        yield totals / hours
+        for window in (1, 3, 6, 24):
+            yield _within(totals, window)
+
+        yield mean_of(np.nancumsum(np.abs(step[..., often]), axis=1), count[..., often])
+        yield from _spreads_and_slopes((values - first)[..., often], hours)
+
+
+def _within(cumulative: np.ndarray, window: int) -> np.ndarray:
+    return cumulative - earlier(cumulative, window, 0)
+
+
+def _spreads_and_slopes(values: np.ndarray, hours: np.ndarray) -> Iterator[np.ndarray]:
+    """Over the whole stay so far, and over its recent hours."""
+    seen, x = ~np.isnan(values), np.nan_to_num(values).astype(np.float64)
+    t = seen * hours.astype(np.float64)
+    so_far = [np.cumsum(term, axis=1) for term in (seen, x, x * x, t, t * t, x * t)]
+    for count, *sums in (so_far, [_within(total, _RECENT) for total in so_far]):
+        count = np.where(count > 1, count, np.nan)
+        mean_x, mean_xx, mean_t, mean_tt, mean_xt = (total / count for total in sums)
+        yield np.sqrt(np.maximum(mean_xx - mean_x**2, 0))
+        yield (mean_xt - mean_x * mean_t) / (mean_tt - mean_t**2 + 1 / count)

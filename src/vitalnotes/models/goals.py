@@ -1,0 +1,29 @@
+"""What a model is fitted to: a weighted sample of the rows, with labels or the gain of an alert."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vitalnotes.charts import Rows
+from vitalnotes.models.model import Examples
+
+
+class Goals(NamedTuple):
+    rows: Rows
+    labels: np.ndarray  # [rows, targets]
+    weights: np.ndarray  # [rows]
+
+
+def draw_goals(examples: Examples, most_of_a_class: int, seed: int) -> Goals:
+    """Neighbouring hours are near copies, so a sample of the rows loses little.
+
+    Where the task has a utility, the label is whether an alert gains, and the weight by how much.
+    """
+    labels, weights = examples.labels, np.ones(len(examples.labels))
+    if examples.gains is not None:
+        labels, weights = (examples.gains > 0)[:, None], np.abs(examples.gains)
+        weights = weights / weights.mean()
+    positive = labels.any(axis=1).astype(np.intp)
+    share = np.minimum(1, most_of_a_class / np.bincount(positive)[positive])
+    kept = np.random.default_rng(seed).random(len(labels)) < share
+    return Goals(examples.rows.take(kept), labels[kept].astype(np.int8), (weights / share)[kept])

@@ -1,0 +1,109 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from tests.models.ensemble.wards import context, fit, rows_of, unseen, ward
+from vitalnotes.models.ensemble import ENSEMBLE, fitting
+
+
+def auroc(charts, examples, **options):
+    test = unseen(examples)
+    return roc_auc_score(test.labels, fit(charts, examples, **options).logits(charts, test.rows))
+
+
+@pytest.fixture(scope="module")
+def hourly():
+    charts, examples = ward(pulse=5, ill="Rigors.", hours=range(1, 9))
+    return charts, examples, fit(charts, examples)
+
+
+def test_a_series_is_learnt():
+    assert auroc(*ward(pulse=15)) > 0.95
+
+
+def test_the_last_sentence_of_a_long_note_is_learnt():
+    assert auroc(*ward(ill="Purulent wound.", filler=200)) > 0.99
+
+
+def test_a_negation_is_told_from_its_word():
+    assert auroc(*ward(ill="Rigors. No rash.", well="No rigors. Rash.")) > 0.99
+
+
+def test_a_withheld_sentence_changes_nothing():
+    (told, examples), (untold, _) = ward(ill="Looks septic today."), ward()
+    one, other = (fit(charts, examples, withheld=("septic",)) for charts in (told, untold))
+    assert (one.logits(told, examples.rows) == other.logits(untold, examples.rows)).all()
+
+
+def test_held_out_logits_know_nothing_of_noise_that_the_model_has_learnt():
+    charts, examples = ward(400)
+    model = fit(charts, examples)
+    held, logits = model.held_out()
+    assert held.rows.stay.tolist() == [stay for stay in range(400) if stay % 5 < 4]
+    assert roc_auc_score(held.labels, logits) < 0.6
+    assert roc_auc_score(held.labels, model.logits(charts, held.rows)) > 0.7
+
+
+def test_a_patients_stays_are_held_out_together():
+    charts, examples = ward()
+    twins = examples._replace(patients=examples.patients // 2)
+    plan = fitting.Plan(repeats=2, folds=5, rounds=1, seed=0, trees={})
+    folds = fitting._draw_folds(twins, len(charts.stay_ids), plan)
+    assert (folds[:, ::2] == folds[:, 1::2]).all()
+    assert np.bincount(folds[0]).tolist() == [40] * 5
+
+
+def test_a_sample_of_the_rows_still_holds_out_every_validation_row(monkeypatch):
+    monkeypatch.setattr(fitting, "most_rows_of_a_class", lambda *_: 200)
+    monkeypatch.setattr(fitting, "_ROWS_FOR_CALIBRATION", 600)
+    held, logits = fit(*ward(pulse=20, hours=range(1, 9))).held_out()
+    assert np.sum(held.rows.stay % 5 == 3) == 40 * 8
+    assert 400 < len(logits) < 800
+    assert roc_auc_score(held.labels, logits) > 0.9
+
+
+def test_an_hour_is_scored_the_same_alone_and_without_what_came_later(hourly):
+    charts, examples, model = hourly
+    together = model.logits(charts, examples.rows).reshape(-1, 8)
+    for stay, hour in ((0, 1), (7, 4), (199, 5)):
+        cells, notes = (
+            facts.take((facts.stay == stay) & (facts.hour <= hour))
+            for facts in (charts.cells, charts.notes)
+        )
+        alone = model.logits(replace(charts, cells=cells, notes=notes), rows_of([stay], [hour]))
+        assert alone.item() == pytest.approx(together[stay, hour - 1], abs=1e-9)
+
+
+def test_a_saved_model_scores_as_before(hourly, tmp_path):
+    charts, examples, model = hourly
+    model.save(tmp_path)
+    loaded = ENSEMBLE.load(tmp_path, context())
+    assert (loaded.logits(charts, examples.rows) == model.logits(charts, examples.rows)).all()
+    assert loaded.variables == {"heart_rate", "sbp", "notes"}
+
+
+def test_the_seed_decides_the_result():
+    charts, examples = ward(pulse=5)
+    a, b, c = (fit(charts, examples, seed=seed).logits(charts, examples.rows) for seed in (1, 1, 2))
+    assert (a == b).all()
+    assert (a != c).any()
+
+
+def test_each_target_has_its_own_model_even_one_with_no_case():
+    charts, examples = ward(ill="Rigors.")
+    ill = examples.labels[:, 0]
+    three = examples._replace(labels=np.c_[ill, ~ill, ill & False])
+    test = unseen(three)
+    logits = fit(charts, three).logits(charts, test.rows)
+    assert roc_auc_score(test.labels[:, :2], logits[:, :2]) > 0.99
+    assert np.isfinite(logits).all()
+
+
+@pytest.mark.parametrize("stays", [5, 12])
+def test_a_handful_of_stays_gives_finite_scores(stays):
+    charts, examples = ward(stays)
+    model = fit(charts, examples)
+    assert np.isfinite(model.logits(charts, examples.rows)).all()
+    assert np.isfinite(model.held_out()[1]).all()

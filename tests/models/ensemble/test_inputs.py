@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+
+from tests.models.ensemble.wards import SERIES, charts_of, rows_of
+from vitalnotes.models.ensemble.phrases import Vocabulary, fit_vocabulary, phrases_of
+from vitalnotes.models.ensemble.table import Table
+from vitalnotes.models.model import Examples
+
+
+def test_trends_worked_out_by_hand():
+    pulse = charts_of([(0, 2, 0, 60), (0, 4, 0, 100), (0, 9, 0, 300)])
+    table = Table(columns=SERIES[:1], repeated=[0], frequent=[0], scores=False)
+    start = [60, 40, 40]  # first, change since, latest step
+    watched = [2 / 5, 2, 2 / 5, 0, 0, 0, 1, 0, 2, 0, 2, 0]
+    movement = [20, 20, 40 / 3, 20, 40 / 3]  # mean step, then spread and damped slope, twice
+    row = table.matrix(pulse, rows_of([0], [5, 9]))[0, 16:]
+    assert row.tolist() == pytest.approx(start + watched + movement)
+
+
+def test_numbers_and_negations_count_only_in_pairs():
+    assert phrases_of("No fever. GCS 8. Has sepsis.", ("sepsis",)) == {
+        "no fever",
+        "no + no fever",
+        "gcs",
+        "gcs + 8",
+    }
+
+
+def test_a_phrase_counts_from_its_note_and_fades():
+    notes = [(0, 1, "Cough."), (1, 2, "Fever."), (1, 14, "Fever. Cough.")]
+    vocabulary = Vocabulary(phrases=("fever", "cough"))
+    mentions = vocabulary.mentions(charts_of(notes=notes, stays=2), rows_of([1], [1, 2, 14]))
+    size = np.sqrt(2 + np.exp(-2))
+    expected = [[0, 0, 0, 0], [1, 0, 0.5**0.5, 0], [1, 1, (1 + 1 / np.e) / size, 1 / size]]
+    assert mentions.times(np.eye(4)) == pytest.approx(np.array(expected))
+    assert pytest.approx(np.array(expected)) == mentions.transposed_times(np.eye(3)).T
+
+
+def test_the_vocabulary_counts_patients_and_only_notes_in_time():
+    notes = [(stay, 1, "Fever. Surname." if stay < 5 else "Fever.") for stay in range(6)]
+    notes = sorted(notes + [(stay, 4, "Later.") for stay in range(6)])
+    train = Examples(rows_of(range(6), [3]), np.array([0, 0, 1, 2, 3, 4]), np.zeros((6, 1)), None)
+    assert fit_vocabulary(charts_of(notes=notes, stays=6), train, (), 0).phrases == ("fever",)
