@@ -31,7 +31,7 @@ def hub(folder):
             found = known and file.exists()
             body = file.read_bytes() if found else b""
             self.send_response(200 if found else 404)
-            if not found:
+            if not found and not server.mirror:
                 self.send_header("X-Error-Code", "EntryNotFound" if known else "RepoNotFound")
             self.send_header("X-Repo-Commit", "a" * 40)
             self.send_header("ETag", hashlib.sha256(body).hexdigest())
@@ -46,7 +46,7 @@ def hub(folder):
             server.asked.append(self.path)
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.asked = []
+        server.asked, server.mirror = [], False
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server
         server.shutdown()
@@ -72,6 +72,11 @@ def test_an_encoder_is_downloaded_quietly_once_and_then_needs_no_network(hub, fo
     hub.asked.clear()
     assert load_from(hub, "ward/tiny") == fingerprint
     assert hub.asked == []
+
+
+def test_a_mirror_that_answers_a_bare_404_for_optional_files_serves_too(hub, folder):
+    hub.mirror = True
+    assert load_from(hub, "ward/tiny") == load_encoder(str(folder), cache=None).fingerprint
 
 
 def test_an_encoder_that_cannot_be_had_is_asked_for_once_and_names_the_option(hub):

@@ -5,7 +5,8 @@ import json
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -129,7 +130,7 @@ def _hub_folder(name: str) -> Path:
 
 def _download(name: str) -> Path:
     import huggingface_hub as hub
-    from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.errors import EntryNotFoundError
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     # A download retries for minutes where there is no network. This asks once.
@@ -139,7 +140,12 @@ def _download(name: str) -> Path:
         # Weights come last, so that an interrupted download never looks whole.
         for file in (*_SETTINGS, *_VOCABULARIES, *_WEIGHTS):
             if file not in _WEIGHTS or not weight_files(folder):
-                with suppress(RemoteEntryNotFoundError):
+                try:
                     hub.hf_hub_download(name, file)
                     advance(1)
+                except EntryNotFoundError as error:
+                    # A mirror's bare 404 is reported like a lost connection, but for its cause.
+                    answer = getattr(error.__cause__, "response", None)
+                    if getattr(answer, "status_code", None) != HTTPStatus.NOT_FOUND:
+                        raise
     return folder
