@@ -28,8 +28,8 @@ def opened(path, width=LAPTOP):
         page.goto(address)
         yield page
         browser.close()
-    assert errors == []
-    assert [url for url in requests if not url.startswith((address, "data:", "blob:"))] == []
+    assert not errors, errors
+    assert all(url.startswith((address, "data:", "blob:")) for url in requests), requests
 
 
 def scrolls_sideways(page):

@@ -35,10 +35,10 @@ def variable_views(explanation: Explanation, densities: Densities) -> list[dict[
                 "unit": unit,
                 "hours": own.hour.tolist(),
                 "values": values,
-                "range": f"{_range(values)} {unit}".strip(),
+                "range": f"{_range(values)}\u00a0{unit}".strip(),
                 "typical": typical,
                 "byHour": shares[name].by_hour.round(4).tolist(),
-                "sharedWith": [variable_title(str(other)) for other in shares[name].shared_with],
+                "shared": bool(shares[name].shared_with),
                 "classes": densities_view,
             }
         )

@@ -91,7 +91,7 @@ def _round_edges(values: np.ndarray) -> np.ndarray:
     """Even steps of 1, 2 or 5 times a power of ten, over all but the tails of sorted values."""
     tail = min(max(int(_TAIL * len(values)), FEWEST_PATIENTS - 1), (len(values) - 1) // 2)
     low, high = values[tail], values[-1 - tail]
-    least = ((high - low) or abs(high) or 1) / _MOST_BINS
+    least = ((high - low) or abs(high) or 1) / np.clip(np.sqrt(len(values)) / 1.2, 6, _MOST_BINS)
     steps = 10 ** np.floor(np.log10(least)) * np.array([1, 2, 5, 10])
     step = steps[steps >= least][0]
     return np.arange(np.floor(low / step), np.floor(high / step) + 2) * step

@@ -5,13 +5,14 @@ const view = { note: null, allNotes: false, allVariables: false };
 const noteElements = data.notes.map((_, number) => byId(`note-${number}`));
 const bySize = (parts) => (a, b) =>
   Math.abs(parts[b].byHour[view.measured]) - Math.abs(parts[a].byHour[view.measured]);
-// Notes and variables share one scale, so that their bars compare.
-const longestBar = largest([...data.notes, ...data.variables].flatMap((one) => one.byHour.map(Math.abs)), 0.25);
+// A scale holds for all hours, and is never so short that a trifle looks large.
+const [longestNote, longestVariable] = [data.notes, data.variables].map((parts) =>
+  largest(parts.flatMap((one) => one.byHour.map(Math.abs)), 0.4));
 
 const variableElements = data.variables.map((variable, number) => {
   const row = add(byId("variable-list"), "div", { class: "variable", id: `variable-${number}` });
   const about = add(row, "div", { class: "about" });
-  add(about, "strong", {}, variable.title);
+  add(about, "strong", {}, variable.title + (variable.shared ? " *" : ""));
   add(add(about, "span", { class: "bar" }), "i");
   add(about, "span", { class: "amount" });
   add(about, "span", { class: "quiet latest" });
@@ -56,7 +57,7 @@ function showNotes() {
   const order = [...data.notes.keys()].filter((number) => data.notes[number].hour <= view.hour);
   if (document.querySelector("[name=order]:checked")?.value === "size") order.sort(bySize(data.notes));
   for (const number of arrange(noteElements, order, view.allNotes, byId("more-notes"), "notes", view.note)) {
-    showBar(noteElements[number], data.notes[number].byHour[view.measured], longestBar);
+    showBar(noteElements[number], data.notes[number].byHour[view.measured], longestNote);
     noteElements[number].classList.toggle("chosen", number === view.note);
   }
   byId("no-notes-yet").hidden = order.length > 0;
@@ -71,10 +72,9 @@ function showVariables() {
     row.querySelector(".latest").textContent = [
       soFar.length ? `${value(soFar.at(-1))} at hour ${variable.hours[soFar.length - 1]}` : "Not charted yet",
       variable.typical === null ? "most lack it" : `typical ${shown(variable.typical)}`,
-      ...(variable.sharedWith.length ? [`shared with ${variable.sharedWith.slice(0, 2).join(", ")}`] : []),
-    ].join("; ") + (variable.sharedWith.length > 2 ? ` and ${variable.sharedWith.length - 2} more` : "");
-    showBar(row, variable.byHour[view.measured], longestBar);
-    drawCourse(row.querySelector(".course"), variable, view, longestBar);
+    ].join("; ");
+    showBar(row, variable.byHour[view.measured], longestVariable);
+    drawCourse(row.querySelector(".course"), variable, view, longestVariable);
     drawDensities(row.querySelector(".densities"), variable, soFar);
   }
 }

@@ -27,7 +27,7 @@ const label = (svg, x, y, text, anchor = "middle", more = {}) =>
 const line = (svg, x1, y1, x2, y2, kind) => draw(svg, "line", { x1, y1, x2, y2, class: kind });
 const path = (points) => "M" + points.map(([x, y]) => `${x.toFixed(1)} ${y.toFixed(1)}`).join("L");
 
-function canvas(holder, height, width = holder.clientWidth) {
+function canvas(holder, height, width = Math.max(holder.clientWidth, 120)) {
   holder.replaceChildren();
   return [draw(holder, "svg", { width, height, viewBox: `0 0 ${width} ${height}` }), width];
 }
