@@ -2,7 +2,7 @@
 
     python benchmarks/scaling.py --stays 400
 
-Each job has a process of its own. The command's time includes its start; Python's is the call alone,
+Each job has its own process. The command's time includes its start; Python's is the call alone,
 with the libraries already imported. An interface's jobs share a cache that starts empty, in this
 order, so `cohort` is the first to fill it with records and `embed` with vectors.
 """

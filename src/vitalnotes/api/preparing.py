@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from vitalnotes.api.options import Data, Frame, Place
 from vitalnotes.errors import InputError
-from vitalnotes.models import check_model
+from vitalnotes.models import DEFAULT_MODEL, check_model
 from vitalnotes.progress import say
 from vitalnotes.records.availability import latest_moment, read_moment, seen_at
 from vitalnotes.records.schema import Records
@@ -36,7 +36,7 @@ def checked_settings(options: Mapping[str, Any], config: Place | None) -> Settin
     task = find_task(settings.task)
     if settings.hours and not task.default_hours:
         raise InputError("--hours", f"the {task.name} task sets its own", "Leave the option out")
-    model = settings.model or task.default_model
+    model = settings.model or DEFAULT_MODEL
     check_model(model)
     defaults = beneath(model, task.name, settings.preset) | {"model": model}
     return make_settings(options, file, defaults)

@@ -5,6 +5,8 @@ from pkgutil import resolve_name
 from vitalnotes.errors import unknown_value
 from vitalnotes.models.model import ModelKind
 
+DEFAULT_MODEL = "ensemble"
+
 MODELS = {
     "ptsm+cnm": "vitalnotes.models.fusion:PTSM_CNM",
     "ptsm": "vitalnotes.models.fusion:PTSM",

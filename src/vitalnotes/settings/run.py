@@ -12,7 +12,7 @@ DEFAULT_ENCODER = "emilyalsentzer/Bio_ClinicalBERT"
 
 
 class Settings(Checked):
-    """`hours` and `model` default to the task's own. Delays are in hours.
+    """`hours` defaults to the task's own. Delays are in hours.
 
     `note_types` lists the only categories of notes that a model may read.
     """
