@@ -11,11 +11,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from tests.models.test_inputs import charts, rows
+from tests.models.test_inputs import PULSE, charts, rows
 from tests.tiny_encoder import write_tiny_encoder
 from vitalnotes.errors import InputError
 from vitalnotes.models import find_model
+from vitalnotes.models.hourly.series import hourly_series
 from vitalnotes.models.model import Context, Examples
+from vitalnotes.models.windows import Scaling
 from vitalnotes.settings import make_settings
 from vitalnotes.settings.layers import beneath
 from vitalnotes.settings.notes_paper import MODELS
@@ -77,6 +79,20 @@ def fitted(encoder, data):
     return fit
 
 
+def test_an_hours_inputs_worked_out_by_hand():
+    scaling = Scaling(columns=(PULSE,), centres=[80], spreads=[10], as_benchmark=False)
+    series = hourly_series(charts([(0, 2, 0, 90), (0, 3, 0, 70)]), np.array([4]), scaling)
+    one, stale = np.arcsinh(1), np.exp(-1 / 12)
+    expected = [
+        # value, its size, measured now, ever, freshness, change from the mean so far, time
+        [0, 0, 0, 0, 0, 0, np.log(1 / 24)],
+        [one, one, 1, 1, 1, 0, np.log(2 / 24)],
+        [-one, one, 1, 1, 1, -one, np.log(3 / 24)],
+        [-one, one, 0, 1, stale, -one, np.log(4 / 24)],
+    ]
+    assert series.packed(np.arange(1)).numpy() == pytest.approx(np.array(expected), abs=2e-3)
+
+
 @pytest.mark.parametrize("variant", [*MODELS, "chunks"])
 def test_a_model_learns_from_the_halves_that_it_has_and_no_other(fitted, data, variant):
     has = not variant.endswith("-notes"), variant not in ("lstm", "crossmodal-series")
@@ -110,9 +126,9 @@ def test_nothing_after_an_hour_and_no_other_stay_changes_it(fitted, variant, sta
     model = fitted(variant)
     past = {h: v for h, v in stay[0].items() if h <= hour}, [n for n in stay[1] if n[0] <= hour]
     alone = model.logits(charted(past), rows((0, hour)))
-    every_hour = rows(*((s, h) for s, last in enumerate([14, 12]) for h in range(1, last + 1)))
+    every_hour = rows(*((s, h) for s, last in enumerate([40, 12]) for h in range(1, last + 1)))
     together = model.logits(charted(other, stay), every_hour)
-    assert together[14 + hour - 1] == pytest.approx(alone[0], abs=1e-4)
+    assert together[40 + hour - 1] == pytest.approx(alone[0], abs=1e-4)
 
 
 @pytest.mark.parametrize("variant", ["chunks", "lstm+notes"])
@@ -183,5 +199,7 @@ def test_another_encoder_is_refused(fitted, data):
 def test_the_preset_has_the_papers_sizes(encoder, data):
     options = {"preset": "paper", "network": {"width": None, "epochs": 1}}
     model = find_model("crossmodal").fit(*data[:3], context("crossmodal", encoder, **options))
+    *_, end, _ = model.note_attention(charts(notes=[(0, 1, "Is it?")]), rows((0, 1)))
+    assert end.tolist() == [6], "cleaning would have left nothing of this note"
     assert model.network.series.now.weight.shape == (64, 42)
     assert model.network.notes.linear.weight.shape == (64, model.note_encoder().width + 1)

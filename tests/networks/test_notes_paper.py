@@ -10,9 +10,10 @@ from scipy.special import expit, softmax
 from vitalnotes.networks import attention
 from vitalnotes.networks.attention import Attention
 from vitalnotes.networks.crossmodal import Crossmodal
-from vitalnotes.networks.embeddings import CausalConvolution, MeanOfChunks
+from vitalnotes.networks.embeddings import CausalConvolution, InputDropout, MeanOfChunks
 from vitalnotes.networks.hourly_lstm import HourlyLstm, notes_so_far
-from vitalnotes.networks.timelines import NoteInputs, Stays, Timeline
+from vitalnotes.networks.mixed_batches import MixedBatches
+from vitalnotes.networks.timelines import NoteInputs, Stays, Timeline, length_buckets
 from vitalnotes.settings import NetworkSettings
 
 WIDTH = 8
@@ -25,7 +26,9 @@ HALVES = [(True, True), (True, False), (False, True)]
 
 
 def timeline(counts, hours=None):
-    return Timeline.of(torch.tensor(counts), None if hours is None else torch.tensor(hours))
+    """The first stay has a bucket to itself."""
+    buckets = [1, len(counts) - 1] if len(counts) > 1 else [1]
+    return Timeline.of(torch.tensor(counts), buckets, hours and torch.tensor(hours))
 
 
 def column(*values):
@@ -70,6 +73,25 @@ def norm(x):
 def test_the_convolution_reads_earlier_hours_of_its_own_stay_alone():
     convolution = filled(CausalConvolution(1, 1, span=2), now=1, **{"earlier.0": 10})
     assert convolution(column(1, 2, 3, 4), timeline([2, 2])).ravel().tolist() == [1, 12, 3, 34]
+
+
+def test_an_input_is_hidden_for_all_of_a_stay_or_none_of_it_and_the_time_never():
+    torch.manual_seed(0)
+    first, second, other = InputDropout(0.5)(torch.ones(3, 40), timeline([2, 1])).tolist()
+    assert first == second != other
+    assert (set(first[:-1]), first[-1]) == ({0, 2}, 1)
+
+
+def test_stays_within_a_factor_of_two_are_padded_together():
+    assert length_buckets(torch.tensor([1, 32, 33, 50, 64, 9000])) == [2, 3, 1]
+
+
+def test_a_batch_mixes_short_and_long_stays_up_to_a_bound_on_its_hours():
+    lengths = np.array([10, 200] * 50 + [20_000] * 12)
+    batches = list(MixedBatches(None, lengths).shuffled(16, np.random.default_rng(0)))
+    assert sorted(np.concatenate(batches)) == list(range(112))
+    assert all({10, 200} <= set(lengths[batch]) for batch in batches if len(batch) > 8)
+    assert max(lengths[batch].sum() for batch in batches) < 2**16
 
 
 def test_a_note_is_the_mean_of_its_chunks():

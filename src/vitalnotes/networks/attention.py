@@ -23,14 +23,14 @@ class Attention(nn.Module):
 
     def forward(self, states: Tensor, at: Timeline, sources: Tensor, since: Timeline) -> Tensor:
         """`[queries, width]` attend to `[keys, width]`, giving `[queries, width]`."""
-        # The fused kernel, which never holds all the weights, wants an axis of heads.
-        queries = at.padded(self.query(states))[:, None]
-        keys, values = (since.padded(of(sources))[:, None] for of in (self.key, self.value))
+        queries = at.padded(self.query(states))
+        keys, values = since.padded(self.key(sources)), since.padded(self.value(sources))
         if at is since:
-            mixed = scaled_dot_product_attention(queries, keys, values, is_causal=True)
+            mixed = map(_mix, queries, keys, values)
         else:
-            mixed = _in_blocks(queries, keys, values, at.padded(at.hour), since.available_from())
-        return self.output(at.packed(mixed[:, 0]))
+            hours = at.padded(at.hour)
+            mixed = map(_mix_in_time, queries, keys, values, hours, since.available_from())
+        return self.output(at.packed(mixed))
 
     def weights(self, states: Tensor, at: Timeline, sources: Tensor, since: Timeline) -> Tensor:
         """`[queries, keys]` for one stay."""
@@ -39,14 +39,21 @@ class Attention(nn.Module):
         return scores.masked_fill_(late, -torch.inf).softmax(dim=1).masked_fill_(late, 0)
 
 
-def _in_blocks(queries: Tensor, keys: Tensor, values: Tensor, now: Tensor, since: Tensor) -> Tensor:
-    def attend(some: Tensor, hours: Tensor) -> Tensor:
-        in_time = since[:, None, None, :] <= hours[:, None, :, None]
-        return scaled_dot_product_attention(some, keys, values, in_time)
+def _mix(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None = None) -> Tensor:
+    """Causal, if there is no mask. The fused kernel never holds all the weights at once."""
+    one_head = queries[:, None], keys[:, None], values[:, None]
+    return scaled_dot_product_attention(*one_head, mask, is_causal=mask is None).squeeze(1)
+
+
+def _mix_in_time(
+    queries: Tensor, keys: Tensor, values: Tensor, now: Tensor, since: Tensor
+) -> Tensor:
+    def mix(some: Tensor, hours: Tensor) -> Tensor:
+        return _mix(some, keys, values, since[:, None, None, :] <= hours[:, None, :, None])
 
     size = max(1, MOST_PAIRS // since.numel())
     if size >= now.shape[1]:
-        return attend(queries, now)
+        return mix(queries, now)
     # The backward pass makes each block's mask again, where it would otherwise keep them all.
-    blocks = zip(queries.split(size, dim=2), now.split(size, dim=1), strict=True)
-    return torch.cat([checkpoint(attend, *block, use_reentrant=False) for block in blocks], dim=2)
+    blocks = zip(queries.split(size, dim=1), now.split(size, dim=1), strict=True)
+    return torch.cat([checkpoint(mix, *block, use_reentrant=False) for block in blocks], dim=1)

@@ -5,7 +5,7 @@ from typing import cast
 from torch import Tensor, nn
 
 from vitalnotes.networks.attention import Attention
-from vitalnotes.networks.embeddings import CausalConvolution, NoteEmbedding
+from vitalnotes.networks.embeddings import CausalConvolution, InputDropout, NoteEmbedding
 from vitalnotes.networks.ptsm import ACTIVATIONS
 from vitalnotes.networks.timelines import Stays, Timeline
 from vitalnotes.settings import NetworkSettings
@@ -56,6 +56,7 @@ class Crossmodal(nn.Module):
     ) -> None:
         super().__init__()
         self.width = width = settings.width
+        self.hide = InputDropout(settings.input_dropout)
         self.series = CausalConvolution(inputs, width, settings.kernel_hours) if inputs else None
         self.notes = NoteEmbedding(encoder_width, settings) if encoder_width else None
         self.layers = nn.ModuleList(
@@ -80,14 +81,17 @@ class Crossmodal(nn.Module):
         """The last layer's cross-attention `[rows, notes]`, for one stay."""
         states, notes = self._before_the_last_layer(stay)
         last = cast(_Layer, self.layers[-1])
-        assert last.over_notes and stay.notes and notes is not None
+        assert last.over_notes
+        assert stay.notes
+        assert notes is not None
         queries = last.norm(last.self_attended(states, stay, stay.rows))
         return last.over_notes.weights(queries, stay.rows, notes, stay.notes.timeline)
 
     def _before_the_last_layer(self, stays: Stays) -> tuple[Tensor, Tensor | None]:
         states, notes = stays.hours.positions(self.width), None
         if self.series:
-            states = states + self.dropout(self.series(stays.series, stays.hours))
+            embedded = self.series(self.hide(stays.series, stays.hours), stays.hours)
+            states = states + self.dropout(embedded)
         if self.notes and stays.notes:
             notes = self.dropout(self.notes(stays.notes))
             notes = self.norm(notes + stays.notes.timeline.positions(self.width))

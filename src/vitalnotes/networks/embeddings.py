@@ -13,6 +13,26 @@ def scaled_time(hours: Tensor) -> Tensor:
     return (hours / 24).log()
 
 
+class InputDropout(nn.Module):
+    """Hides some inputs for a whole stay, so that its steady values cannot give it away.
+
+    Dropout by the hour would not: the next hour shows the same values. The last input is spared,
+    since that is where the time stands.
+    """
+
+    def __init__(self, share: float) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(share)
+
+    def forward(self, series: Tensor, hours: Timeline) -> Tensor:
+        """`[hours, inputs]` to the same."""
+        if not (self.training and self.dropout.p):
+            return series
+        kept = self.dropout(series.new_ones(int(hours.stay[-1]) + 1, series.shape[1]))
+        kept[:, -1] = 1
+        return series * kept.index_select(0, hours.stay)
+
+
 class CausalConvolution(nn.Module):
     """Hour h is a linear map of the `span` hours up to h, with zeros before the stay's first."""
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
-from vitalnotes.networks.embeddings import NoteEmbedding
+from vitalnotes.networks.embeddings import InputDropout, NoteEmbedding
 from vitalnotes.networks.timelines import Stays, Timeline
 from vitalnotes.settings import NetworkSettings
 
@@ -14,12 +14,15 @@ def notes_so_far(notes: Tensor, since: Timeline, hours: Timeline) -> Tensor:
 
     Both are zero until the first note.
     """
-    known = torch.searchsorted(since.available_from(), hours.padded(hours.hour), right=True)
-    known = hours.packed(known)
-    after_none = pad(since.padded(notes), (0, 0, 1, 0))
-    counts = torch.arange(since.longest + 1, device=notes.device).clamp(min=1)[:, None]
-    summaries = torch.cat([after_none.cumsum(dim=1) / counts, after_none], dim=2)
-    return summaries.flatten(0, 1).index_select(0, hours.stay * (since.longest + 1) + known)
+
+    def summarise(padded: Tensor, available: Tensor, now: Tensor) -> Tensor:
+        known = torch.searchsorted(available, now, right=True)[..., None]
+        after_none, line = pad(padded, (0, 0, 1, 0)), known.expand(-1, -1, padded.shape[2])
+        mean = after_none.cumsum(dim=1).gather(1, line) / known.clamp(min=1)
+        return torch.cat([mean, after_none.gather(1, line)], dim=2)
+
+    buckets = since.padded(notes), since.available_from(), hours.padded(hours.hour)
+    return hours.packed(map(summarise, *buckets))
 
 
 class HourlyLstm(nn.Module):
@@ -36,14 +39,16 @@ class HourlyLstm(nn.Module):
         self.notes = NoteEmbedding(encoder_width, settings) if encoder_width else None
         read = (inputs or 0) + (2 * width if encoder_width else 0)
         self.lstm = nn.LSTM(read, width, settings.layers, batch_first=True)
+        self.hide = InputDropout(settings.input_dropout)
         self.dropout = nn.Dropout(settings.dropout)
         self.head = nn.Linear(width, targets)
 
     def forward(self, stays: Stays) -> Tensor:
         """The logits `[rows, targets]`."""
-        halves = [] if stays.series is None else [stays.series]
+        halves = [] if stays.series is None else [self.hide(stays.series, stays.hours)]
         if self.notes and stays.notes:
             notes = self.dropout(self.notes(stays.notes))
             halves.append(notes_so_far(notes, stays.notes.timeline, stays.hours))
-        states, _ = self.lstm(stays.hours.padded(torch.cat(halves, dim=1)))
-        return self.head(self.dropout(stays.at_rows(stays.hours.packed(states))))
+        buckets = stays.hours.padded(torch.cat(halves, dim=1))
+        states = stays.hours.packed(self.lstm(bucket)[0] for bucket in buckets)
+        return self.head(self.dropout(stays.at_rows(states)))

@@ -1,5 +1,6 @@
 """Hours and notes of several stays, packed end to end so that padding costs nothing."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -9,46 +10,57 @@ from torch import Tensor
 from vitalnotes.networks.ptsm import sinusoidal_positions
 
 _NEVER = torch.iinfo(torch.int64).max
+_SHORTEST_BUCKET = 32
+
+
+def length_buckets(hours: Tensor) -> list[int]:
+    """The sizes of the runs of stays that are within a factor of two in length."""
+    doublings = hours.clamp(min=_SHORTEST_BUCKET).log2().ceil()
+    return doublings.unique_consecutive(return_counts=True)[1].tolist()
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """Entries in order of stay and time. Entry `i` is available from `hour[i]`."""
+    """Entries in order of stay and time. Entry `i` is available from `hour[i]`.
+
+    Attention and recurrence need padding, which each bucket of stays gets for itself.
+    """
 
     hour: Tensor
     stay: Tensor
     place: Tensor  # among its stay's entries, from 0
-    stays: int
-    longest: int
+    slot: Tensor  # among the padded entries of all the buckets
+    shapes: list[tuple[int, int]]  # each bucket's stays, and the most entries that one has
 
     @classmethod
-    def of(cls, counts: Tensor, hour: Tensor | None = None) -> "Timeline":
+    def of(cls, counts: Tensor, buckets: list[int], hour: Tensor | None = None) -> "Timeline":
         """`counts` has each stay's number of entries, which by default are its hours from 1."""
         stay = torch.repeat_interleave(counts)
         place = torch.arange(len(stay), device=stay.device) - (counts.cumsum(0) - counts)[stay]
-        longest = max(1, int(counts.max()))
-        return cls(place + 1 if hour is None else hour, stay, place, len(counts), longest)
+        shapes = [(len(some), max(1, *some.tolist())) for some in counts.split(buckets)]
+        room = counts.new_tensor([most for stays, most in shapes for _ in range(stays)])
+        slot = (room.cumsum(0) - room)[stay] + place
+        return cls(place + 1 if hour is None else hour, stay, place, slot, shapes)
 
-    def padded(self, packed: Tensor, filler: int = 0) -> Tensor:
-        """`[entries, ...]` to `[stays, longest, ...]`."""
-        empty = packed.new_full((self.stays * self.longest, *packed.shape[1:]), filler)
-        return empty.index_copy_(0, self._slots, packed).unflatten(0, (self.stays, self.longest))
+    def padded(self, packed: Tensor, filler: int = 0) -> list[Tensor]:
+        """`[entries, ...]` to `[stays, most entries, ...]` for each bucket."""
+        sizes = [stays * most for stays, most in self.shapes]
+        flat = packed.new_full((sum(sizes), *packed.shape[1:]), filler)
+        parts = flat.index_copy_(0, self.slot, packed).split(sizes)
+        return [part.unflatten(0, shape) for part, shape in zip(parts, self.shapes, strict=True)]
 
-    def packed(self, padded: Tensor) -> Tensor:
-        """`[stays, longest, ...]` to `[entries, ...]`."""
-        return padded.flatten(0, 1).index_select(0, self._slots)
+    def packed(self, padded: Iterable[Tensor]) -> Tensor:
+        """The inverse of `padded`."""
+        return torch.cat([part.flatten(0, 1) for part in padded]).index_select(0, self.slot)
 
-    def available_from(self) -> Tensor:
-        """`[stays, longest]`: each entry's hour. Padding is never available."""
+    def available_from(self) -> list[Tensor]:
+        """Each entry's hour, padded with one that never comes."""
         return self.padded(self.hour, _NEVER)
 
     def positions(self, width: int) -> Tensor:
         """`[entries, width]`: the sinusoids of each entry's place."""
-        return sinusoidal_positions(self.longest, width).to(self.place.device)[self.place]
-
-    @property
-    def _slots(self) -> Tensor:
-        return self.stay * self.longest + self.place
+        table = sinusoidal_positions(max(most for _, most in self.shapes), width)
+        return table.to(self.place.device).index_select(0, self.place)
 
 
 class NoteInputs(NamedTuple):

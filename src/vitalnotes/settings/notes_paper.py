@@ -13,11 +13,13 @@ class NotesPaperSettings(Checked):
     attend_to_chunks: bool = False  # its appendix C.1
     kernel_hours: int = Field(default=1, gt=0, le=48)  # that the series' convolution spans
     note_pooling: Literal["learnt", "mean"] = "learnt"
+    clean_text: bool = True  # as the sepsis paper does; this one reads notes as they were written
+    input_dropout: float = Field(default=0.2, ge=0, lt=1)  # of the series, for a whole stay
 
 
 def defaults(model: str, task: str) -> dict[str, Any]:
     """What trains best."""
-    return {"network": {"layers": 1, "learning_rate": 2e-3, "patience": 4}}
+    return {"network": {"layers": 1, "learning_rate": 2e-3, "batch_size": 48, "patience": 4}}
 
 
 def preset(model: str, task: str) -> dict[str, Any]:
@@ -27,6 +29,8 @@ def preset(model: str, task: str) -> dict[str, Any]:
         "layers": 1,
         "kernel_hours": 1,
         "dropout": 0.2,
+        "input_dropout": 0,
+        "clean_text": False,
         "note_pooling": "mean",
         "chunk_tokens": 126,  # 128 with [CLS] and [SEP]
         "batch_size": 16,

@@ -19,7 +19,8 @@ from vitalnotes.models.windows import Scaling
 from vitalnotes.networks.crossmodal import Crossmodal
 from vitalnotes.networks.hourly_lstm import HourlyLstm
 from vitalnotes.networks.loop import Batches, run_network
-from vitalnotes.networks.timelines import Stays, Timeline
+from vitalnotes.networks.mixed_batches import MixedBatches
+from vitalnotes.networks.timelines import Stays, Timeline, length_buckets
 from vitalnotes.text.encoder import Encoder
 from vitalnotes.text.precision import find_device
 
@@ -87,14 +88,15 @@ class HourlyModel:
         def inputs(items: np.ndarray) -> Stays:
             some = stays[items]
             scored = rows.hour[entries_of(rows.stay, some)[0]]
+            buckets = length_buckets(lengths := integers(last_hours[some]))
             return Stays(
-                Timeline.of(integers(last_hours[some])),
-                Timeline.of(integers(counts[items]), integers(scored)),
+                Timeline.of(lengths, buckets),
+                Timeline.of(integers(counts[items]), buckets, integers(scored)),
                 series.packed(some).to(self.device).float() if series else None,
-                keys.packed(some, self.device) if keys else None,
+                keys.packed(some, buckets, self.device) if keys else None,
             )
 
-        return Batches(inputs, last_hours[stays], counts)
+        return MixedBatches(inputs, last_hours[stays], counts)
 
     def logits(self, charts: Charts, rows: Rows) -> np.ndarray:
         if not len(rows.stay):

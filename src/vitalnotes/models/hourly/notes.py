@@ -24,11 +24,13 @@ class NoteKeys:
     end: np.ndarray
     bags: ChunkBags
 
-    def packed(self, stays: np.ndarray, device: torch.device | str) -> NoteInputs:
+    def packed(
+        self, stays: np.ndarray, buckets: list[int], device: torch.device | str
+    ) -> NoteInputs:
         keys, owner = entries_of(self.stay, stays)
         arrays = np.bincount(owner, minlength=len(stays)), self.hour[keys], *self.bags.packed(keys)
         counts, hour, vectors, chunks = (torch.from_numpy(array).to(device) for array in arrays)
-        return NoteInputs(Timeline.of(counts, hour), vectors, chunks)
+        return NoteInputs(Timeline.of(counts, buckets, hour), vectors, chunks)
 
 
 def encoded_notes(
@@ -39,6 +41,7 @@ def encoded_notes(
         charts.notes.text[wanted].tolist(),
         withheld=context.withheld,
         chunk_tokens=context.settings.network.chunk_tokens,
+        cleaned=context.settings.network.clean_text,
     )
 
 

@@ -12,6 +12,9 @@ from vitalnotes.grids import grids
 from vitalnotes.models.windows import Scaling
 from vitalnotes.networks.embeddings import scaled_time
 
+_FRESH_HOURS = 12
+_FARTHEST = 1000  # deviations from the usual, well within float16
+
 
 @dataclass(frozen=True)
 class HourlySeries:
@@ -28,14 +31,14 @@ class HourlySeries:
 
 
 def input_width(scaling: Scaling) -> int:
-    """The scaling's inputs and, except among the paper's 42 columns, the time in the unit."""
-    return scaling.width + (not scaling.as_benchmark)
+    """The paper's 42 columns stand alone. Others are followed by their history and the time."""
+    return scaling.width + (0 if scaling.as_benchmark else 2 * len(scaling.columns) + 1)
 
 
 def hourly_series(charts: Charts, last_hours: np.ndarray, scaling: Scaling) -> HourlySeries:
     """Nothing is filled backward, since every hour may be scored."""
     lengths = last_hours.astype(np.int64)
-    starts, width = np.cumsum(lengths) - lengths, scaling.width
+    starts = np.cumsum(lengths) - lengths
     values = torch.empty((int(lengths.sum()), input_width(scaling)), dtype=torch.float16)
     for grid in grids(charts, last_hours, scaling.columns):
         sizes = lengths[grid.stays]
@@ -44,8 +47,21 @@ def hourly_series(charts: Charts, last_hours: np.ndarray, scaling: Scaling) -> H
         filled = np.where(np.isnan(binned), grid.carried[stay, hour], binned)
         if scaling.as_benchmark:
             normals = [BENCHMARK_NORMALS[column.variable] for column in scaling.columns]
-            filled = np.where(np.isnan(filled), normals, filled)
-        lines = torch.from_numpy(ranges(starts[grid.stays], sizes))
-        values[lines, :width] = torch.from_numpy(scaling.inputs(filled, binned)).half()
-        values[lines, width:] = scaled_time(torch.from_numpy(hour + 1))[:, None].half()
+            parts = [scaling.inputs(np.where(np.isnan(filled), normals, filled), binned)]
+        else:
+            freshness, mean = (each[stay, hour] for each in _history(grid.binned))
+            change = np.nan_to_num(np.arcsinh((filled - mean) / np.float32(scaling.spreads)))
+            time = scaled_time(torch.from_numpy(hour + 1))[:, None].numpy()
+            parts = [scaling.inputs(filled, binned), freshness, change, time]
+        inputs = torch.from_numpy(np.hstack(parts, dtype=np.float32)).clamp_(-_FARTHEST, _FARTHEST)
+        values[torch.from_numpy(ranges(starts[grid.stays], sizes))] = inputs.half()
     return HourlySeries(values, starts, lengths)
+
+
+def _history(binned: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`[stays, hours, columns]`: how fresh the latest value is, from 1 to 0; the mean so far."""
+    seen, hours = ~np.isnan(binned), np.arange(binned.shape[1], dtype=np.float32)[:, None]
+    latest = np.maximum.accumulate(np.where(seen, hours, -np.inf), axis=1)
+    counts = seen.cumsum(axis=1, dtype=np.float32)
+    mean = np.nancumsum(binned, axis=1) / np.maximum(counts, 1)
+    return np.exp((latest - hours) / _FRESH_HOURS), mean
