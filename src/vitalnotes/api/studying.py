@@ -48,7 +48,7 @@ def study(
     chosen = find_study(str(name))
 
     from vitalnotes.api.preparing import checked_settings, open_records, settled
-    from vitalnotes.settings import read_config
+    from vitalnotes.settings import make_settings, read_config
     from vitalnotes.settings.layers import layered
     from vitalnotes.storage.cache import Cache
     from vitalnotes.studies.bench import Bench
@@ -59,6 +59,8 @@ def study(
 
     given = layered(read_config(Path(config)) if config else {}, options)
     given.pop("data", None)
+    if config:  # a mistake in the file is told under the file's name
+        make_settings({}, Path(config), {"task": "any"})
     request = Request(
         hours=_listed(given.pop("hours", None)),
         given=given,
@@ -91,4 +93,4 @@ def _listed(value: Any) -> list[Any]:
         value = [part.strip() for part in value.split(",")]
     if not isinstance(value, Sequence):
         value = [] if value is None else [value]
-    return list(value)
+    return list(dict.fromkeys(value))

@@ -16,7 +16,7 @@ from vitalnotes.text.vectors import chunk_vectors
 # A model that is missing here still works: each of its runs encodes what the cache lacks.
 _READ_THROUGH_AN_ENCODER = (
     *("ptsm+cnm", "cnm", "lstm+cnm", "bilstm+cnm", "gru+cnm"),
-    *("crossmodal", "crossmodal-notes", "lstm-notes", "lstm+notes", "ensemble"),
+    *("crossmodal", "crossmodal-notes", "lstm-notes", "lstm+notes"),
 )
 
 

@@ -15,9 +15,9 @@ from vitalnotes.studies.request import Job
 from vitalnotes.studies.shared_charts import count_notes
 from vitalnotes.studies.work import Order
 
-# Seconds for each stay on one core, until the cache has timed such a run. See docs/studies.md.
-_PACES = {"clock": 0.001, "boosted": 0.005, "cnm": 0.005, "ptsm+elmo": 0.05}
-_OTHER_PACE, _FINE_TUNING_PACE = 0.015, 10.0
+# Seconds for each stay on one core, until the cache has timed such a run.
+_PACES = {"clock": 0.001, "boosted": 0.005, "cnm": 0.003, "ptsm+elmo": 0.02}
+_OTHER_PACE, _FINE_TUNING_PACE = 0.01, 20.0
 _SECONDS_FOR_A_NOTE = 0.2
 _LEAST_SECONDS = 0.5
 

@@ -14,8 +14,7 @@ from vitalnotes.storage.atomic import atomic_folder, check_replaceable
 from vitalnotes.studies.bench import Bench
 from vitalnotes.studies.request import Job
 from vitalnotes.studies.study import Findings, Line, Study
-from vitalnotes.tasks import find_task
-from vitalnotes.training.results import REPORT
+from vitalnotes.training.results import REPORT, standing_cautions
 from vitalnotes.version import __version__
 
 RESULTS, FAILURES = "results.csv", "failures.txt"
@@ -88,7 +87,11 @@ def _write(path: Path, content: Sequence[Line] | pa.Table | str) -> None:
 
 def _cautions(bench: Bench, records: Records) -> list[str]:
     cautions = [*records.cautions, *records.doubts]
-    cautions += [find_task(run.job.settings.task).caution for run in bench.done]
+    # A task's last hour stands for its others, whose cautions differ only in their numbers.
+    latest = {(run.job.settings.task, run.job.variant): run for run in bench.done}
+    for job, _, outcome in latest.values():
+        samples = bench.samples(job.settings)
+        cautions += standing_cautions(job.settings, outcome.method, records, samples)
     fewest = min((run.outcome.rarer_class for run in bench.done), default=_FEW_IN_A_CLASS)
     if fewest < _FEW_IN_A_CLASS:
         cautions.append(
@@ -97,7 +100,7 @@ def _cautions(bench: Bench, records: Records) -> list[str]:
         )
     if len({run.job.settings.seed for run in bench.done}) == 1:
         cautions.append("With one seed, nothing here shows how much a training varies by chance.")
-    return list(dict.fromkeys(filter(None, cautions)))
+    return list(dict.fromkeys(cautions))
 
 
 def _method(jobs: Sequence[Job], bench: Bench, records: Records) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,8 +28,13 @@ class Census(NamedTuple):
         return Counter(self.type[np.isin(self.stay, stays)].tolist())
 
 
-def take_census(records: Records, settings: Settings, least_share: float, most: int) -> Census:
-    """Types with under `least_share` of the notes, or after the first `most`, become Other."""
+def take_census(
+    records: Records, settings: Settings, least_share: float, most: int, order: Sequence[str] = ()
+) -> Census:
+    """Types with under `least_share` of the notes, or after the first `most`, become Other.
+
+    An `order` stands in for that of the types' frequencies.
+    """
     notes = records.notes.to_table(["stay", "category"])
     notes = notes.filter(may_be_read(notes, settings))
     if settings.note_types is not None:
@@ -41,7 +47,7 @@ def take_census(records: Records, settings: Settings, least_share: float, most: 
     names = np.array([_type_of(spelling) for spelling in spellings], object)
 
     counts = Counter(names[category].tolist())
-    falling = sorted(counts.keys() - {OTHER}, key=lambda name: (-counts[name], name))
+    falling = order or sorted(counts.keys() - {OTHER}, key=lambda name: (-counts[name], name))
     named = [
         name
         for name in falling[:most]

@@ -14,14 +14,14 @@ from vitalnotes.studies.bench import Bench
 from vitalnotes.studies.modalities import TASKS
 from vitalnotes.studies.note_census import take_census
 from vitalnotes.studies.paired import difference, ranking_draws
+from vitalnotes.studies.published import published_counts
 from vitalnotes.studies.request import Job, Request, Variants
 from vitalnotes.studies.study import Findings, Line, Study
 from vitalnotes.studies.tables import TITLES, WITH_INTERVAL, Means, Problem, result_lines
 
 _DEFAULTS = {"model": "crossmodal"}
 _NONE, _ALL = "none", "all"
-# On MIMIC-III these leave the paper's seven types, and its Other.
-_LEAST_SHARE, _MOST_TYPES = 0.01, 9
+_LEAST_SHARE, _MOST_TYPES, _TYPES_IN_THE_PAPER = 0.01, 9, 7
 _ORDERS = {"rising": "Table 4, and Figures 2 and 4", "falling": "Table 5, and Figures 4 and 5"}
 _FALSE_CREDITS = 0.05
 
@@ -29,7 +29,12 @@ _FALSE_CREDITS = 0.05
 def _types(request: Request) -> dict[str, tuple[str, ...]]:
     settings = request.check(layered(_DEFAULTS, {"task": TASKS[0]}, request.given))
     records = request.records()
-    if types := take_census(records, settings, _LEAST_SHARE, _MOST_TYPES).categories:
+    # Beside the paper's rows, ours must hold the same types, however closely two of them rank.
+    if order := list(published_counts(records, settings).get("notes", ()))[:_TYPES_IN_THE_PAPER]:
+        census = take_census(records, settings, 0, len(order), order)
+    else:
+        census = take_census(records, settings, _LEAST_SHARE, _MOST_TYPES)
+    if types := census.categories:
         return types
     raise InputError(
         records.origin, "it has no notes that a model may read", "Name data with notes"

@@ -75,9 +75,7 @@ class Workers(ExitStack):
 def _through_dask(
     client: "Client", orders: Sequence[Order]
 ) -> Iterator[tuple[Order, InputError | None]]:
-    from concurrent.futures import CancelledError
-
-    from distributed import KilledWorker, as_completed
+    from distributed import CancelledError, KilledWorker, as_completed
 
     futures = {client.submit(_quietly, order, pure=False): order for order in orders}
     with client.as_current():
@@ -91,6 +89,11 @@ def _through_dask(
         except CancelledError:
             mend = "Start it again and repeat the command: the finished runs are kept"
             raise InputError("--scheduler", "the connection to it was lost", mend) from None
+        except Exception as error:
+            # A run raises nothing, so the order itself could not be read there.
+            cause = f"the cluster cannot run vitalnotes ({type(error).__name__})"
+            mend = "Install the same one for the scheduler and every worker"
+            raise InputError("--scheduler", cause, mend) from None
         yield futures[future], failure
 
 
