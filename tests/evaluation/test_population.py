@@ -36,6 +36,8 @@ def test_a_figure_is_of_the_known_stays_and_hidden_where_few_patients_share_it()
         "positive": {"stays": 6, "share": 0.3, "known": 20},
     }
     assert described["positive"]["age"] is None
+    # Three positive stays are of women, which the negative stays' five would tell.
+    assert described["positive"]["female"] is described["negative"]["female"] is None
 
 
 def test_many_stays_of_one_patient_do_not_make_a_group_large():

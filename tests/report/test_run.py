@@ -119,7 +119,7 @@ def bar(name):
 
 def test_a_saved_figure_is_whole_svg_with_any_name_as_text():
     name = '<b id="x">$\\x$ 乳酸\x07'
-    html = page(explanations={"stays": 40, "variables": [bar("sbp"), bar(name)]})
+    html = page(explanations={"stays": 40, "method": "", "variables": [bar("sbp"), bar(name)]})
     saved = re.search(r'download="variables.svg" href="[^,]+,([^"]+)', html)[1]
     texts = [text.strip() for text in ElementTree.fromstring(b64decode(saved)).itertext()]
     assert {"Systolic pressure", name[:-1], "Mean change in log-odds"} <= set(texts)

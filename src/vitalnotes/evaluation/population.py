@@ -45,6 +45,10 @@ def describe_patients(samples: Samples, parts: Mapping[str, np.ndarray]) -> dict
                     known = mask & ~np.isnan(values)
                     part[key] = summarise(patients[known], values[known])
         described[name] = part
+    # The outcome's columns add up to the others, so they would give a hidden count away.
+    hidden = {key for part in described.values() for key in flags if part.get(key, {}) is None}
+    for name in outcomes:
+        described[name] |= dict.fromkeys(hidden)
     return described
 
 

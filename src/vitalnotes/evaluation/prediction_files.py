@@ -72,11 +72,7 @@ def read_predictions(place: Path | Frame) -> PredictionFile:
     rows = SavedTable(place, _REQUIRED).whole([*_REQUIRED, *_OPTIONAL])
     if not len(rows):
         raise InputError(rows.table.path, "it has no rows", "Give a row for each stay and hour")
-    # `write_table` puts an apostrophe before an id that a spreadsheet would run.
-    columns = {
-        name: pc.replace_substring_regex(ids(rows, name), r"^'([-=+@])", r"\1")
-        for name in ("stay_id", "patient_id", "target")
-    }
+    columns = {name: ids(rows, name) for name in ("stay_id", "patient_id", "target")}
     columns |= {name: rows.parsed(name, yes_or_no, pa.bool_()) for name in ("label", "alert")}
     columns["hour"] = rows.parsed("hour", _hour, pa.int32())
     columns["probability"] = rows.parsed("probability", _probability, pa.float64())

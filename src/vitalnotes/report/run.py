@@ -40,6 +40,7 @@ class RunSummary:
     cautions: Sequence[str]
     method: Mapping[str, str]  # settings and versions to list
     checks: Sequence[Mapping[str, str]] = ()  # question, result, evidence
+    events: str = "events"  # what an hourly task warns of
     is_evaluation: bool = False
     seed: int = 0
     settings: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # by table
@@ -127,7 +128,7 @@ def _note_title(category: str) -> str:
 def _threshold_rows(run: RunSummary) -> list[Mapping[str, Any]]:
     """The other thresholds, with the alerts as they were raised in their place among them."""
     rows = list(run.other_thresholds)
-    if rows and len(run.scored.targets) == 1:
+    if len(run.scored.targets) == 1:
         rows.append({**run.metrics, "threshold": next(iter(run.thresholds), None), "own": True})
     return sorted(rows, key=lambda row: row["threshold"] or 0)
 

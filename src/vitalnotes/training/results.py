@@ -119,6 +119,7 @@ def write_results(
         cautions=metrics["cautions"],
         method=metrics["method"],
         checks=metrics.get("checks", ()),
+        events=f"{task.warns_of[0]}s".replace("_", " ") if task.warns_of else "events",
         is_evaluation="splits" not in metrics,
         seed=settings.seed,
         settings=settings_by_table(settings),
