@@ -36,6 +36,16 @@ def test_a_note_of_a_megabyte_is_kept_whole_and_an_empty_one_is_counted():
     assert notes.to_table()["text"].to_pylist() == [long]
 
 
+def test_a_constant_variable_does_not_disturb_training():
+    ids = range(60)
+    rows = [reading(1, 60 + n % 2 * 60, stay_id=n) for n in ids]
+    rows += [reading(1, 36.6, "temperature", stay_id=n) for n in ids]
+    outcomes = [{"stay_id": n, "label": n % 2} for n in ids]
+    data = own([stay(n) for n in ids], rows, labels=outcomes)
+    run = vitalnotes.train(data, task="custom", model="boosted", out="run")
+    assert run.metrics["test"]["auroc"]["value"] == 1
+
+
 def test_a_note_past_the_limit_is_refused():
     row = note(1, "a" * 2_000_001)
     with pytest.raises(vitalnotes.InputError, match=r"line 2, .*over 2,000,000 characters"):

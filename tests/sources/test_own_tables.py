@@ -79,6 +79,10 @@ def test_ages_sexes_and_groups_in_their_usual_spellings():
     ]
 
 
+def test_a_site_is_the_same_however_its_accents_are_encoded():
+    assert load(stays=stays_with("site", "No\u0308rd")).stays["site"].to_pylist() == ["N\u00f6rd"]
+
+
 @pytest.mark.parametrize(("zone", "utc"), [("", "08:00"), ("-05:00", "13:00")])
 def test_a_date_alone_ends_with_the_stays_own_day(zone, utc):
     records = load(

@@ -40,8 +40,9 @@ def test_an_archive_of_several_members_is_read_whole():
         ("n.csv", b"", "cut short"),
         ("n.csv.gz", gzip.compress(b"id,text\n" + b"1,a\n" * 40)[:-6], "truncated"),
         ("n.csv.gz", b"id,text\n", "damaged"),
+        ("n.csv.gz", gzip.compress(b"")[:10] + b"\xff" * 40, "damaged"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_damaged_file_is_refused(name, content, cause):
     Path(name).write_bytes(content)

@@ -1,6 +1,7 @@
 """A hospital's table of stays."""
 
 import re
+import unicodedata
 from collections import Counter
 
 import numpy as np
@@ -47,7 +48,8 @@ def read_stays(rows: Rows, calendar: Calendar, intake: Intake) -> tuple[pa.Array
     stays = {"stay_id": stay_id, "patient_id": ids(rows, "patient_id"), "admit": admit.start()}
     ends = {ours: calendar.times(rows, it) for it, ours in _ENDS.items() if it in has}
     stays |= {ours: times.end(zone) for ours, times in ends.items()}
-    stays |= {flag: ends[ours].date_only for ours, flag in _DATE_FLAGS.items() if ours in ends}
+    for ours in _DATE_FLAGS.keys() & ends.keys():
+        stays[_DATE_FLAGS[ours]] = pc.and_(ends[ours].date_only, stays[ours].is_valid())
     if "death" in stays:
         discharge = stays["discharge"] = pc.coalesce(
             stays.get("discharge", stays["death"]), stays["death"]
@@ -84,7 +86,8 @@ def _groups(rows: Rows, column: str) -> pa.Array:
     """North and NORTH are one group, under its commonest spelling."""
     uses = Counter(rows.values(column).drop_null().to_pylist())
     usual = {plain_words(name): name for name in sorted(uses, key=lambda name: (uses[name], name))}
-    return rows.parsed(column, lambda name: usual[plain_words(name)], pa.string())
+    composed = {key: unicodedata.normalize("NFC", name) for key, name in usual.items()}
+    return rows.parsed(column, lambda name: composed[plain_words(name)], pa.string())
 
 
 def _sex(typed: str) -> str | None:

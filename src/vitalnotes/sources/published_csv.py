@@ -36,7 +36,7 @@ def _opened(path: Path) -> Iterator[io.BufferedReader]:
             yield file
     except PermissionError:
         raise InputError(path, "it may not be read", "Check its permissions") from None
-    except (OSError, EOFError, isal_zlib.error):
+    except (OSError, EOFError, isal_zlib.error):  # type: ignore[misc]  # isal's stub is wrong
         raise InputError(path, "it is truncated or damaged", FETCH_AGAIN) from None
 
 

@@ -126,7 +126,6 @@ class Task:
     labels: Callable[[Cohort], str]
     # The prediction hour when --hours is not given. A task without this takes no --hours.
     default_hours: Callable[[Records], int | None] | None = None
-    default_model: str = "boosted"
     targets: Mapping[str, str] = field(default_factory=dict)  # id to title, if there are several
     averages: bool = False  # within a bin, instead of keeping the latest value
     from_benchmark: bool = False  # one of the notes paper's tasks

@@ -55,7 +55,6 @@ SEPSIS = Task(
     hours=_hours,
     labels=_labels,
     default_hours=lambda _: 24,
-    default_model="ptsm+cnm",
     averages=True,
     withheld=SEPSIS_WORDS,
     caution="The Angus label is a discharge code with no onset time. Sepsis may have been present "
