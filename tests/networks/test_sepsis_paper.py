@@ -1,7 +1,9 @@
+import json
 import math
 
 import pytest
 import torch
+from safetensors.torch import load_file
 from torch import nn
 
 from tests.tiny_encoder import write_tiny_encoder
@@ -87,3 +89,24 @@ def test_a_tunable_encoder_starts_as_the_frozen_one_and_learns_more_slowly():
     new, pretrained = network.parameter_groups()
     assert (set(pretrained["params"]), pretrained["lr"]) == (set(tunable.parameters()), 5e-4)
     assert set(new["params"]) == set(network.parameters()) - set(tunable.parameters())
+
+
+def test_an_old_cased_checkpoint_is_written_back_as_the_same_encoder(tmp_path):
+    old = write_tiny_encoder(tmp_path / "old")
+    weights, config = (
+        load_file(old / "model.safetensors"),
+        json.loads((old / "config.json").read_bytes()),
+    )
+    renamed = {f"bert.{k.replace('Norm.weight', 'Norm.gamma')}": v for k, v in weights.items()}
+    torch.save(renamed, old / "pytorch_model.bin")
+    (old / "model.safetensors").unlink()
+    del config["model_type"]
+    (old / "config.json").write_text(json.dumps(config))
+    (old / "vocab.txt").write_text((old / "vocab.txt").read_text().replace("fever", "Fever"))
+
+    before = load_encoder(str(old), cache=None)
+    TunableEncoder(before).write(tmp_path)
+    after = load_encoder(str(tmp_path), cache=None)
+    pieces = before.pieces(["Fever", "fever"])
+    assert after.pieces(["Fever", "fever"]) == pieces
+    assert after.encode(pieces) == pytest.approx(before.encode(pieces))
