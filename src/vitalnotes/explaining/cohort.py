@@ -23,10 +23,11 @@ from vitalnotes.explaining.shares import Family, measure_shares, note_family, va
 from vitalnotes.models.model import FEWEST_PATIENTS, AttendsToNotes, Examples
 from vitalnotes.scoring.saved_model import SavedModel
 
-_MOST_STAYS = 40
+_MOST_STAYS = 100
 _MOST_PARTS = 150  # a stay with more notes and variables would take the work of all the others
-_WORK = 100_000  # hours of chart scored
-_WORK_FOR_WORDS = 40_000
+_TIMES_THE_TEST = 25  # the work, against that of scoring the test stays once
+_MOST_WORK = 300_000  # hours of chart scored
+_SHARE_FOR_WORDS = 0.3
 _OTHER_NOTES = "Other"
 
 _METHOD = (
@@ -41,7 +42,9 @@ _METHOD = (
 def explain_cohort(saved: SavedModel, charts: Charts, test: Examples) -> CohortExplanation:
     """Measure a bounded sample of the test patients, with both classes in it."""
     scorer, seed = Scorer(saved, charts), saved.settings.seed
-    moments, positives = _sample(scorer, test) if saved.model.variables else ([], 0)
+    test_hours = int(test.rows.last_hours(len(charts.stay_ids)).sum())
+    work = min(_TIMES_THE_TEST * test_hours, _MOST_WORK)
+    moments, positives = _sample(scorer, test, work) if saved.model.variables else ([], 0)
     if len(moments) < FEWEST_STAYS:
         return CohortExplanation(0, (), (), (), advise([]), "")
     names, variables = zip(*(variable_family(scorer, moment) for moment in moments), strict=True)
@@ -52,7 +55,7 @@ def explain_cohort(saved: SavedModel, charts: Charts, test: Examples) -> CohortE
     trials = [
         *run_trials(scorer, "variables", list(map(_ranked, variables, of_variables))),
         *run_trials(scorer, "notes", _ranked_notes(scorer, notes, of_notes)),
-        *run_trials(scorer, "words", _ranked_words(scorer, notes, of_notes)),
+        *run_trials(scorer, "words", _ranked_words(scorer, notes, of_notes, work)),
     ]
     by_name = [dict(zip(*own, strict=True)) for own in zip(names, of_variables, strict=True)]
     return CohortExplanation(
@@ -65,7 +68,7 @@ def explain_cohort(saved: SavedModel, charts: Charts, test: Examples) -> CohortE
     )
 
 
-def _sample(scorer: Scorer, test: Examples) -> tuple[list[Edit], int]:
+def _sample(scorer: Scorer, test: Examples, work: float) -> tuple[list[Edit], int]:
     """One row a patient, positive and negative by turns, and how many are positive.
 
     Of several targets, each row gets one at random: a positive one, if it has any.
@@ -76,7 +79,7 @@ def _sample(scorer: Scorer, test: Examples) -> tuple[list[Edit], int]:
     rows = random.permutation(usable[one_of_each(test.patients[usable], random)])
     turn = np.where(positive[rows], np.cumsum(positive[rows]), np.cumsum(~positive[rows]))
     moments: list[Edit] = []
-    positives, work = 0, 0.0
+    positives = 0
     for row in rows[np.argsort(turn, kind="stable")][:_MOST_STAYS]:
         target = (test.labels[row] + random.random(test.labels.shape[1])).argmax()
         moment = Edit(int(test.rows.stay[row]), (int(test.rows.hour[row]),), int(target))
@@ -84,10 +87,10 @@ def _sample(scorer: Scorer, test: Examples) -> tuple[list[Edit], int]:
         cost = 2 * parts * scorer.work(moment)
         if parts > _MOST_PARTS:
             continue
-        if work + cost > _WORK and len(moments) >= 2 * FEWEST_STAYS:
+        if cost > work and len(moments) >= 2 * FEWEST_STAYS:
             break
         moments.append(moment)
-        positives, work = positives + int(positive[row]), work + cost
+        positives, work = positives + int(positive[row]), work - cost
     return moments, positives
 
 
@@ -136,7 +139,7 @@ def _ranked_notes(
 
 
 def _ranked_words(
-    scorer: Scorer, families: Sequence[Family], contributions: Sequence[np.ndarray]
+    scorer: Scorer, families: Sequence[Family], contributions: Sequence[np.ndarray], work: float
 ) -> list[Ranked]:
     """The words of the sentence that matters most, in each stay's note that matters most."""
     passages = Passages(scorer)
@@ -147,7 +150,8 @@ def _ranked_words(
     }
     notes = [(whole, note) for note, whole in leading.items()]
     stays, sentences = [], []
-    for note, own in passages.measure(notes, _WORK_FOR_WORDS, leading_only=True).items():
+    measured = passages.measure(notes, _SHARE_FOR_WORDS * work, 2 * FEWEST_STAYS, leading_only=True)
+    for note, own in measured.items():
         if words := own and own[0].words:
             parts: list[Cuts] = [frozenset([Passage(note, word.start, word.end)]) for word in words]
             scores = by_largest_side(np.array([word.contribution for word in words]))

@@ -17,7 +17,6 @@ from vitalnotes.text.cleaning import Sentence, sentences
 
 # A sentence that moves the log-odds by less has nothing to divide among its words.
 _LEAST_FOR_WORDS = 0.005
-_FEWEST_NOTES = 2
 
 
 class Word(NamedTuple):
@@ -86,9 +85,15 @@ class Passages:
         return 0 if whole else self._scorer.encoding_work(len(copies[0][1].text))
 
     def measure(
-        self, notes: Iterable[tuple[Edit, int]], work: float, *, leading_only: bool = False
+        self,
+        notes: Iterable[tuple[Edit, int]],
+        work: float,
+        fewest: int = 2,
+        *,
+        leading_only: bool = False,
     ) -> dict[int, list[MeasuredSentence]]:
-        """Each note within its edit, in order. Sentences get half the `work`, and words the rest.
+        """Each note within its edit, in order. The sentences of all but the first `fewest` must
+        fit in half the `work`, and words get the rest.
 
         `leading_only` keeps of each note only the sentence that matters most, with all its words.
         """
@@ -97,7 +102,7 @@ class Passages:
         for whole, note in notes:
             copies = list(self.copies(whole, note).values())
             cost = sum(2 * scorer.work(whole) + self.encoding_work(c, whole=True) for c in copies)
-            if len(chosen) >= _FEWEST_NOTES and spent + cost > work / 2:
+            if len(chosen) >= fewest and spent + cost > work / 2:
                 break
             spent += cost
             parts: list[Cuts] = [

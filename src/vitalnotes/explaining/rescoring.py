@@ -11,9 +11,11 @@ from vitalnotes.models.model import EncodesNotes
 from vitalnotes.scoring.saved_model import SavedModel
 
 # Work is counted in hours of chart scored, and not by the clock, so that results are repeatable.
-CHARACTERS_PER_HOUR = 200
-_HOURS_PER_CALL = 60_000
-_HOURS_TO_ENCODE_A_CHARACTER = 3  # in an encoder of BERT-base's width
+_HOURS_PER_CALL = 150_000
+_HOURS_TO_LOOK_UP_A_CHARACTER = 0.001
+# These two are at BERT-base's width.
+_HOURS_TO_POOL_A_CHARACTER = 0.02
+_HOURS_TO_ENCODE_A_CHARACTER = 5
 _BASE_WIDTH = 768
 _CHARACTERS_PER_PIECE = 5
 
@@ -29,6 +31,10 @@ class Scorer:
         model = saved.model
         self.encoder = model.note_encoder() if encodes and isinstance(model, EncodesNotes) else None
         self._hourly = find_model(str(saved.settings.model)).hourly
+        self._reading_work = _HOURS_TO_LOOK_UP_A_CHARACTER
+        if isinstance(model, EncodesNotes):
+            width = self.encoder.width if self.encoder else _BASE_WIDTH
+            self._reading_work += _HOURS_TO_POOL_A_CHARACTER * width / _BASE_WIDTH
         self._known: dict[Edit, np.ndarray] = {}
 
     def __call__(self, edits: Sequence[Edit]) -> list[np.ndarray]:
@@ -57,7 +63,7 @@ class Scorer:
     def work(self, edit: Edit) -> float:
         """What it takes to score an edit, but for encoding the sentences that it changes."""
         characters = sum(map(len, self.charts.notes.text[self.notes(edit)]))
-        work = edit.hours[-1] + characters / CHARACTERS_PER_HOUR
+        work = edit.hours[-1] + characters * self._reading_work
         network = self.saved.settings.network
         if not self._hourly and (network.fine_tune or network.sequence_length):
             # Joined notes are one chunk, which is encoded afresh for every edit.

@@ -8,7 +8,7 @@ from vitalnotes.charts import Charts, Rows
 from vitalnotes.explaining.edits import Edit, stand_in
 from vitalnotes.explaining.explanation import Explanation, Share
 from vitalnotes.explaining.passages import Passages
-from vitalnotes.explaining.rescoring import CHARACTERS_PER_HOUR, Scorer
+from vitalnotes.explaining.rescoring import Scorer
 from vitalnotes.explaining.shares import (
     Family,
     Shares,
@@ -24,12 +24,12 @@ from vitalnotes.tasks import find_task
 # Each in hours of chart scored.
 _WORK_FOR_CURVES = 60_000
 _WORK_FOR_HOURS = 100_000
-_WORK_FOR_NOTES = 450_000
-_WORK_FOR_TEXT = 250_000
+_WORK_FOR_NOTES = 400_000
+_WORK_FOR_TEXT = 450_000
 
 _MOST_MEASURED_HOURS = 24
 _FEWEST_NOTES = 20
-_LEAST_TEXT_HOURS = 100
+_MOST_CHARACTERS_BESIDE_SENTENCES = 24_000
 
 
 def explain_stay(
@@ -131,13 +131,12 @@ def _note_shares(scorer: Scorer, family: Family, shares: Shares) -> list[Share]:
 
 
 def _with_sentences(scorer: Scorer, explanation: Explanation, full: bool) -> Explanation:
-    """Notes go by size of contribution. Where they are too many to score again and again, only
-    the first stay in the chart."""
+    """Of notes too many to score again and again, only the leading ones are kept in the chart."""
     shares, texts = explanation.notes, scorer.charts.notes.text
     order = sorted(range(len(shares)), key=lambda note: -abs(shares[note].contribution))
     if (first := explanation.ranked_notes()[0]) in order[1:]:
         order.insert(1, order.pop(order.index(first)))
-    room = np.inf if full else max(explanation.hour, _LEAST_TEXT_HOURS) * CHARACTERS_PER_HOUR
+    room = np.inf if full else _MOST_CHARACTERS_BESIDE_SENTENCES
     kept = max(2, int(np.sum(np.cumsum([len(texts[note]) for note in order]) <= room)))
     whole = Edit(0, (explanation.hour,), explanation.target, frozenset(order[kept:]))
     notes = ((whole.without(frozenset(shares[note].shared_with)), note) for note in order[:kept])
