@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option, echo
 
@@ -65,8 +65,9 @@ def study(
     cache: o.CacheFolder = o.CACHE,
 ) -> None:
     """Rerun a paper's table, or a grid of your own. Exit 1 if some of its runs fail."""
-    options = dict(locals(), trials=_number(trials))
-    result = studying.study(**options | {"hours": hours and list(map(_number, hours.split(",")))})
+    options: dict[str, Any] = dict(locals(), trials=_number(trials))
+    options["hours"] = list(map(_number, hours.split(","))) if hours else None
+    result = studying.study(**options)
     from vitalnotes.studies.folder import StudyResult
 
     if isinstance(result, StudyResult):

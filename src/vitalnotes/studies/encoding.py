@@ -46,13 +46,15 @@ class Encoding:
     def fill_cache(self, orders: Iterable[Order]) -> None:
         for order in orders:
             settings, types = order.settings, order.settings.note_types
-            tokens = settings.network.chunk_tokens
-            reading = order.cohort, order.encoder, settings.device, tokens, types
+            tokens, cleaned = settings.network.chunk_tokens, settings.network.clean_text
+            reading = order.cohort, order.encoder, settings.device, tokens, cleaned, types
             if reading not in self._encoded and reads_chunks(order):
-                texts = open_notes(order.charts, types).text.tolist()
-                withheld = find_task(settings.task).withheld
                 chunk_vectors(
-                    self._encoder(settings), texts, withheld=withheld, chunk_tokens=tokens
+                    self._encoder(settings),
+                    open_notes(order.charts, types).text.tolist(),
+                    withheld=find_task(settings.task).withheld,
+                    chunk_tokens=tokens,
+                    cleaned=cleaned,
                 )
                 self._encoded.add(reading)
         self._encoders.clear()  # their weights would crowd the runs

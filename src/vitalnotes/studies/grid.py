@@ -40,7 +40,9 @@ def read_grid(path: Path) -> Study:
         if not _NAME.fullmatch(name):
             mend = "Start it with a letter or a digit, and use no comma"
             raise InputError(f"{path}: variants", f"{name!r} is not allowed as a name", mend)
-    axes = dict(_flat(grid)) if isinstance(grid, dict) else {"": None}
+    if not isinstance(grid, dict):
+        raise InputError(f"{path}: grid", "it is not a table", "Write [grid], with lists under it")
+    axes = dict(_flat(grid))
     for name, values in axes.items():
         if not isinstance(values, list) or not values:
             mend = 'Under [grid] write lists, as in model = ["ptsm", "cnm"]'

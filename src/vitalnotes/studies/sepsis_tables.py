@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from vitalnotes.report.study import Cell, Section, Table
 from vitalnotes.studies.bench import Bench, Done
-from vitalnotes.studies.request import Job, Request
+from vitalnotes.studies.request import Job, Request, Variants
 from vitalnotes.studies.study import Findings, Study
 from vitalnotes.studies.tables import WITH_DEVIATION, Means, result_lines
 
@@ -17,7 +17,7 @@ MODELS = (
     *("lstm+cnm", "bilstm+cnm", "gru+cnm", "ptsm+word2vec", "ptsm+fasttext", "ptsm+elmo"),
     JOINT,
 )
-_PARTS = {
+_PARTS: Variants = {
     "ptsm": {"model": "ptsm"},
     "cnm": {"model": "cnm"},
     "hour1+cnm": {"model": JOINT, "network": {"series_hours": 1}},

@@ -43,7 +43,8 @@ def published_value(records: Records, settings: Settings, variant: str, metric: 
 
 def search_space(model: str, records: Records) -> dict[str, list[Any]]:
     """The values that the sepsis paper tries for each of a model's settings."""
-    tables, space = tomllib.loads(_text("search.toml")), {}
+    tables = tomllib.loads(_text("search.toml"))
+    space: dict[str, list[Any]] = {}
     for name in ("shared", records.title, *model.split("+")):
         space |= tables.get(name, {})
     return space
