@@ -65,6 +65,13 @@ def test_the_benchmarks_variables_are_scaled_by_mean_and_deviation():
     assert values[:, values.std(axis=0) > 0.1].ravel().tolist() == [-0.5] * 4 + [2]
 
 
+@pytest.mark.parametrize("as_benchmark", [False, True])
+def test_rounding_is_not_taken_for_a_constants_spread(as_benchmark):
+    constant = charts([(stay, 1, 0, 0) for stay in range(38)], stays=38)
+    constant.cells.value[:] = 36.6
+    assert set(fit_scaling(constant, examples([0] * 38), as_benchmark=as_benchmark).spreads) == {1}
+
+
 def test_scaling_comes_from_training_stays_and_hours_alone():
     cells = [cell for s in range(5) for cell in ((s, 1, 0, 70 + s), (s, 9, 0, 200))]
     found = fit_scaling(

@@ -13,6 +13,8 @@ from vitalnotes.models.model import Examples
 
 # Attention grows with the square of the hours, so a longer stay shows only its last two weeks.
 LONGEST_WINDOW = 14 * 24
+# In float32 even a constant has a spread, of less than this share of its size.
+_ROUNDING = 1e-6
 
 
 @dataclass(frozen=True)
@@ -101,10 +103,10 @@ def fit_scaling(charts: Charts, train: Examples, *, as_benchmark: bool) -> Scali
         if column.level or not len(values):
             values = np.array([BENCHMARK_NORMALS.get(column.variable, 0)])
         if as_benchmark:
-            centre, spread = values.mean(), values.std()
+            centre, measures = values.mean(), [values.std()]
         else:
             low, centre, high = np.quantile(values, [0.16, 0.5, 0.84])
-            spread = (high - low) / 2 or values.std()
+            measures = [(high - low) / 2, values.std()]
         centres.append(float(centre))
-        spreads.append(float(spread or 1))
+        spreads.append(float(next((m for m in measures if m > _ROUNDING * abs(centre)), 1)))
     return Scaling(columns=columns, centres=centres, spreads=spreads, as_benchmark=as_benchmark)
