@@ -14,9 +14,9 @@ from vitalnotes.text.products import USUAL_ROWS, Affine, LayerWeights, alike_chu
 # The level that stands for 0. GELU is never far below it, and leaves most levels to its upper side.
 _ZERO, _ZERO_AFTER_GELU = 128, 16
 # How much of the inputs' unevenness moves into the weights: alpha in Xiao et al.'s SmoothQuant.
-_SMOOTHING, _SMOOTHING_AFTER_GELU = 0.6, 0.5
+_SMOOTHING = 0.6
 # Added to each channel's size, in medians. A neuron that is silent on the probe fires elsewhere.
-_UNSEEN, _UNSEEN_AFTER_GELU = 0.02, 1.0
+_UNSEEN, _UNSEEN_AFTER_GELU = 0.02, 2.0
 
 
 class _Rows(NamedTuple):
@@ -105,12 +105,11 @@ class _Linear:
         seen = inputs.float().numpy()
         mean = seen.mean(axis=0)
         centre = mean if centred else np.zeros_like(mean)
-        smoothing = _SMOOTHING if centred else _SMOOTHING_AFTER_GELU
         # The fourth power heeds rare large values, yet is steadier than a maximum.
         size = np.square(np.square(seen - centre)).mean(axis=0) ** 0.25
         size += (_UNSEEN if centred else _UNSEEN_AFTER_GELU) * np.median(size) + 1e-6
         pull = np.sqrt(np.square(weight.numpy()).mean(axis=0)) + 1e-9
-        self._shrink, self._offset = pull ** (1 - smoothing) / size**smoothing, -centre
+        self._shrink, self._offset = pull ** (1 - _SMOOTHING) / size**_SMOOTHING, -centre
         grown = weight / torch.from_numpy(self._shrink)
         scales = grown.abs().amax(dim=1).clamp(min=1e-12) / 127
         levels = grown.div_(scales[:, None]).round_()

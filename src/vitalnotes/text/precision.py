@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from importlib.resources import files
 from importlib.util import find_spec
 from itertools import groupby
@@ -16,8 +17,8 @@ from vitalnotes.errors import InputError
 from vitalnotes.text import bert, checkpoint
 from vitalnotes.text.streams import Network, run_batches
 
-# Above the 0.99 that is promised: real notes can fare worse than the probe.
-_LEAST_FIDELITY = 0.993
+# Well above the 0.99 that is promised: int8 is fitted to the probe, and real notes fare worse.
+_LEAST_FIDELITY = 0.996
 # A narrower encoder is quick enough, and seldom repays the compiling of the int8 kernels.
 _LEAST_WIDTH_FOR_INT8 = 768
 _PROBE_TOKENS = 64
@@ -116,10 +117,17 @@ class Engine:
         if not bert.is_plain_bert(self._config):
             return self._load_with_transformers(dtype)
         weights = bert.read_weights(checkpoint.weight_files(self._folder))
-        network = bert.PackedBert(weights, self._config, dtype, self._device, int8=int8)
-        # Weights of the wrong shape fail here, and are blamed. int8 sets its scales by this call.
-        network(self._marked(self._probe() if int8 else [[]]))
-        return network
+        build = partial(bert.PackedBert, weights, self._config, dtype, self._device)
+        # Weights of the wrong shape fail here, and are blamed.
+        floats, probe = build(int8=False), self._marked(self._probe() if int8 else [[]])
+        expected = floats(probe)
+        if not int8:
+            return floats
+        # The first call sets the scales. [CLS] and [SEP] round alike in every chunk, which shifts
+        # all vectors one way: an error that no mean over a note's chunks would lessen.
+        network = build(int8=True)
+        shift = torch.from_numpy((network(probe) - expected).numpy().mean(axis=0))
+        return lambda chunks: network(chunks) - shift
 
     def _load_with_transformers(self, dtype: torch.dtype) -> Network:
         from transformers import AutoModel
