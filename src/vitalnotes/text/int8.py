@@ -95,7 +95,7 @@ class _Linear:
         kernels.quantise(
             *rows, gelu, self._shrink, zero, least_step, scratch, levels.numpy(), steps
         )
-        plain = None, 1.0, 0, self._dtype, "none", [], ""  # no bias, scale or activation
+        plain: tuple = None, 1.0, 0, self._dtype, "none", [], ""  # no bias, scale or activation
         product = torch.ops.onednn.qlinear_pointwise(levels, 1.0, zero, *self._weights, *plain)
         return _Rows(_stored(product), steps, self._bias)
 
