@@ -18,7 +18,7 @@ READERS = {
         path, parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True)
     ),
 }
-QUICK = {"task": "mortality", "hours": 12, "boosted": {"rounds": 5}}
+QUICK = {"task": "mortality", "hours": 12, "effort": "quick"}
 
 
 @pytest.fixture(scope="module")

@@ -79,14 +79,14 @@ def test_a_network_that_reads_notes_passes():
 @pytest.mark.parametrize("task", ["sepsis", "phenotyping", "sepsis-onset", "custom"])
 def test_a_simulated_hospital_has_no_finding(task):
     data = vitalnotes.simulate("data", stays=200, format="tables")
-    vitalnotes.train(data, task=task, model="boosted", boosted={"rounds": 5}, out="run")
+    vitalnotes.train(data, task=task, effort="quick", out="run")
     verdicts = audited()
     assert not having("finding", verdicts)
     assert having("passed", verdicts) >= {"future", "splits", "one_variable"}
 
 
 def test_the_eicu_demo_passes(open_data):
-    vitalnotes.train(open_data / "eicu-demo", task="sepsis", model="boosted", out="run")
+    vitalnotes.train(open_data / "eicu-demo", task="sepsis", out="run")
     verdicts = audited(open_data / "eicu-demo")
     assert having("passed", verdicts) == set(verdicts)
 

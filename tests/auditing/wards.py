@@ -49,7 +49,7 @@ class Ward:
 
     def train(self, task="mortality", **options):
         hours = HOURS if task == "mortality" else None
-        options = {"model": "boosted", "boosted": {"rounds": 40, "learning_rate": 0.2}} | options
+        options = {"effort": "quick"} | options
         return vitalnotes.train(self.save(), task=task, hours=hours, out="run", **options)
 
     def audit(self, task="mortality", **options):

@@ -44,7 +44,7 @@ def test_help_imports_nothing_heavy():
 
 def test_from_raw_files_to_predictions(command, monkeypatch):
     write_tiny_encoder("encoder")
-    Path("quick.toml").write_text("[network]\nepochs = 1\n")
+    Path("quick.toml").write_text('model = "ptsm+cnm"\n[network]\nepochs = 1\n')
     assert command("simulate raw --stays 120")[0] == 0
     code, summary, _ = command("ingest raw --out store")
     assert (code, "dropped: marked as an error" in summary) == (0, True)
@@ -107,7 +107,7 @@ def edit(path, old, new):
         (None, "--hours 0", "--hours"),
         (None, "--alert-rate 5", "--alert-rate"),
         (None, "--task decompensation --hours 5", "sets its own"),
-        (None, "--encoder ./absent", "--encoder"),
+        (None, "--model ptsm+cnm --encoder ./absent", "--encoder"),
         (None, "--config absent.toml", "absent.toml"),
     ],
 )

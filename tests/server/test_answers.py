@@ -15,6 +15,7 @@ from vitalnotes.text.encoder import Encoder
 
 PAIRS = [(task, "boosted") for task in TASKS]
 PAIRS += [("sepsis", "ptsm+cnm"), ("sepsis", "cnm"), ("sepsis", "ptsm"), ("mortality", "clock")]
+PAIRS += [("sepsis", "ensemble"), ("decompensation", "ensemble"), ("decompensation", "crossmodal")]
 
 
 def ask(run, **body):

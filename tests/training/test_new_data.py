@@ -22,7 +22,7 @@ def home(tmp_path_factory):
     stays = pd.read_csv(home / "there/stays.csv", dtype=str)
     stays["Care Team"] = ["<i>solo</i>", *["blue", "red"] * 60][: len(stays)]
     stays.to_csv(home / "there/stays.csv", index=False)
-    options = {"task": "decompensation", "boosted": {"rounds": 5}, "cache": home / "cache"}
+    options = {"task": "decompensation", "effort": "quick", "cache": home / "cache"}
     vitalnotes.train(home / "here", out=home / "run", **options)
     return home
 

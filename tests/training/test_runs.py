@@ -40,7 +40,7 @@ def rows_of(path):
     ("task", "model", "metric"),
     [
         ("mortality", None, "auprc"),
-        ("phenotyping", None, "micro_auroc"),
+        ("phenotyping", "boosted", "micro_auroc"),
         ("phenotyping", "ptsm+cnm", "macro_auroc"),
         ("sepsis-onset", None, "utility"),
         ("sepsis-onset", "clock", "utility"),
@@ -96,7 +96,7 @@ def test_an_open_stay_waits_for_its_hour_and_an_ended_one_does_not(site):
 
 
 def test_a_model_refuses_another_encoder_a_damaged_file_and_a_newer_format(site):
-    train(site, "sepsis")
+    train(site, "sepsis", "ptsm+cnm")
     other = str(write_tiny_encoder("other", seed=1))
     with pytest.raises(InputError, match="not the encoder that this model was trained with"):
         vitalnotes.predict("run", site / "raw", encoder=other, cache=site / "cache")
@@ -115,7 +115,8 @@ def test_a_window_model_refuses_an_hourly_task(site):
 
 def test_data_without_notes_loads_no_encoder(site):
     shutil.copytree(site / "raw", "raw", ignore=shutil.ignore_patterns("notes.*"))
-    run = vitalnotes.train("raw", task="sepsis", encoder="./absent", out="run", **QUICK)
+    options = {"task": "sepsis", "model": "ptsm+cnm", "encoder": "./absent", **QUICK}
+    run = vitalnotes.train("raw", out="run", **options)
     assert "Encoder" not in run.report.read_text(encoding="utf-8")
 
 

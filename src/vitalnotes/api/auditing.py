@@ -7,8 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vitalnotes.api.judging import check_not_a_runs
 from vitalnotes.api.options import DEFAULT_CACHE, Data, Place
-from vitalnotes.errors import InputError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -30,15 +30,13 @@ def audit(
     """Five verdicts, each with a `result`: passed, finding or not applicable."""
     from vitalnotes.api.preparing import check_output, open_records
     from vitalnotes.auditing.full import all_checks
-    from vitalnotes.scoring.saved_model import FOLDER, load_model
+    from vitalnotes.scoring.saved_model import load_model
     from vitalnotes.storage.atomic import atomic_file
     from vitalnotes.storage.cache import Cache
     from vitalnotes.training.fitting import fit_and_test
 
     check_output(out, data, ".json")
-    own = Path(run, "metrics.json"), *Path(run, FOLDER).glob("*"), *Path(run).glob("model.json")
-    if out and Path(out).resolve() in {path.resolve() for path in own}:
-        raise InputError(out, "it is one of the run's own files", "Name another file to write")
+    check_not_a_runs(out)
     saved = load_model(Path(run), Cache(Path(cache)), encoder=encoder, device=device)
     records = open_records(data, cache)
 

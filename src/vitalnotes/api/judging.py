@@ -40,18 +40,23 @@ def evaluate(
     from vitalnotes.scoring.saved_model import RUN_MARKER, load_model
     from vitalnotes.storage.atomic import check_replaceable
     from vitalnotes.storage.cache import Cache
+    from vitalnotes.storage.scratch import recover
+    from vitalnotes.tasks.custom import without_hours
     from vitalnotes.training.new_data import write_evaluation
-    from vitalnotes.training.results import METRICS, PREDICTIONS
+    from vitalnotes.training.results import METRICS, PREDICTIONS, is_result
 
     out = Path(out)
+    recover(out.resolve().parent)
     if (out / RUN_MARKER).exists():
         raise InputError(out, "it holds a trained run", "Name another folder for the evaluation")
-    check_replaceable(out, marker=METRICS, overwrite=overwrite)
+    check_replaceable(out, marker=METRICS if is_result(out) else None, overwrite=overwrite)
     log = None if predictions is None else _predictions(predictions, "predictions")
     if log and log.rows.table.path.resolve() == (out / PREDICTIONS).resolve():
         raise InputError(out, "it holds the --predictions file", "Name another folder")
     saved = load_model(Path(run), Cache(Path(cache)), encoder=encoder, device=device)
-    records, samples, _ = prepare(data, saved.settings, cache, as_of, labelled=True)
+    records, samples, settings = prepare(data, saved.settings, cache, as_of, labelled=True)
+    if settings.hours != saved.settings.hours:
+        raise without_hours(records)
     by = [by] if isinstance(by, str) else by or []
     tested = write_evaluation(out, saved, records, samples, by=by, log=log, overwrite=overwrite)
     return replace(tested, predictions=like_data(tested.predictions, data))
@@ -71,6 +76,7 @@ def compare(*predictions: Place | Frame, out: Place | None = None, seed: int = 0
         raise InputError("--seed", f"{seed} is not allowed", "Give 0 or more")
     if out and Path(out).suffix.lower() != ".json":
         raise InputError(out, "its format is unknown", "End the name in .json")
+    check_not_a_runs(out)
     named: dict[str, PredictionFile] = {}
     for place, given in enumerate(predictions, 1):
         name = str(given) if isinstance(given, str | PathLike) else f"predictions {place}"
@@ -91,7 +97,7 @@ def splits(
 ) -> Mapping[str, Split]:
     """The `train`, `validation` and `test` charts and labels that `train` would use.
 
-    A run's `config.toml` gives that run's.
+    A run's `config.toml` gives that run's. `ensemble` learns from `validation` too.
     """
     from vitalnotes.api.preparing import checked_settings, prepare
     from vitalnotes.api.runs import configured_data
@@ -99,6 +105,17 @@ def splits(
 
     settings = checked_settings(options, config)
     return chart_splits(*prepare(configured_data(data, config), settings, cache, labelled=True))
+
+
+def check_not_a_runs(out: Place | None) -> None:
+    """Refuse a JSON file that would take the place of a result's metrics or a part of a model."""
+    if out is None or not (file := Path(out).resolve()).exists():
+        return
+    from vitalnotes.scoring.saved_model import MANIFEST
+    from vitalnotes.training.results import METRICS, is_result
+
+    if (file.name == METRICS and is_result(file.parent)) or file.with_name(MANIFEST).exists():
+        raise InputError(out, "it is one of a run's own files", "Name another file to write")
 
 
 def _predictions(given: Place | Frame, name: str) -> PredictionFile:

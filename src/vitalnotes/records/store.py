@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
+from isal.isal_zlib import crc32
 from pydantic import BaseModel
 
 from vitalnotes.errors import InputError
@@ -16,7 +17,7 @@ from vitalnotes.records.database import connect
 from vitalnotes.records.intake import Intake
 from vitalnotes.records.schema import SCHEMAS, SHARD_STAYS, Records
 from vitalnotes.records.summary import Summary
-from vitalnotes.storage.manifests import read_manifest
+from vitalnotes.storage.manifests import read_manifest, write_manifest
 
 MANIFEST = "store.json"
 FORMAT = 1
@@ -26,7 +27,7 @@ _MEND = "Run `vitalnotes ingest` on the raw files again"
 
 
 class Manifest(BaseModel, frozen=True):
-    """What a store holds, and the size of each file so that a cut one is noticed."""
+    """What a store holds, and a checksum of each file."""
 
     format: int
     source: str
@@ -34,7 +35,7 @@ class Manifest(BaseModel, frozen=True):
     latest_time: int | None
     cautions: list[str]
     summary: Summary
-    sizes: dict[str, int]
+    checksums: dict[str, int] = {}
 
 
 class _ShardedFile:
@@ -88,23 +89,43 @@ def write_store(
         latest_time=intake.latest_time,
         cautions=list(cautions),
         summary=intake.tally.summary(intake.stays),
-        sizes={path.name: path.stat().st_size for path in sorted(folder.iterdir())},
+        checksums={path.name: _checksum(path) for path in sorted(folder.iterdir())},
     )
-    (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+    write_manifest(folder / MANIFEST, manifest)
+
+
+def looks_like_store(folder: Path) -> bool:
+    """One that lost its manifest must not pass for a user's own tables, which have its names."""
+    try:
+        return (folder / MANIFEST).exists() or (
+            pq.read_schema(folder / "notes.parquet").names == SCHEMAS["notes"].names
+        )
+    except (OSError, pa.ArrowInvalid):
+        return False
 
 
 def store_manifest(folder: Path) -> Manifest:
-    """The manifest of a store whose files are all there."""
-    manifest = read_manifest(folder / MANIFEST, Manifest, FORMAT, _MEND)
-    for name, size in manifest.sizes.items():
-        if not (folder / name).is_file() or (folder / name).stat().st_size != size:
+    return read_manifest(folder / MANIFEST, Manifest, FORMAT, _MEND)
+
+
+def check_store(folder: Path) -> None:
+    """Parquet's own checksums leave out the footer, whose statistics decide what is read."""
+    for name, checksum in store_manifest(folder).checksums.items():
+        if not (folder / name).is_file() or _checksum(folder / name) != checksum:
             raise InputError(folder / name, "this file is missing or damaged", _MEND)
-    return manifest
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            checksum = crc32(block, checksum)
+    return checksum
 
 
 def is_whole(folder: Path) -> bool:
     try:
-        store_manifest(folder)
+        check_store(folder)
     except InputError:
         return False
     return True

@@ -8,7 +8,14 @@ from pathlib import Path
 from vitalnotes.errors import InputError
 from vitalnotes.progress import say
 from vitalnotes.records.schema import Records
-from vitalnotes.records.store import MANIFEST, is_whole, open_store, store_manifest, write_store
+from vitalnotes.records.store import (
+    check_store,
+    is_whole,
+    looks_like_store,
+    open_store,
+    store_manifest,
+    write_store,
+)
 from vitalnotes.sources.eicu import EICU
 from vitalnotes.sources.mimic3 import MIMIC3
 from vitalnotes.sources.mimic4 import MIMIC4
@@ -18,6 +25,7 @@ from vitalnotes.sources.physionet2019 import PHYSIONET2019
 from vitalnotes.sources.source import Source
 from vitalnotes.storage.cache import Cache, cache_key, file_states
 from vitalnotes.storage.manifests import SIMULATED
+from vitalnotes.storage.scratch import recover
 
 SOURCES = (MIMIC3, MIMIC4, EICU, PHYSIONET2019, PHYSIONET2012, OWN_TABLES)
 
@@ -58,12 +66,15 @@ def store_writer(folder: Path, source: Source) -> Callable[[Path], None]:
 
 
 def is_store(data: Path) -> bool:
-    return (data / MANIFEST).exists()
+    if not data.exists():  # A kill may have come just as it was being replaced.
+        recover(data.resolve().parent)
+    return looks_like_store(data)
 
 
 def load_records(data: Path, cache: Cache) -> Records:
     """The records of a store, or of a raw folder by way of the cache."""
     if is_store(data):
+        check_store(data)
         return open_store(data, data)
     source, files = recognise(data)
     package = Path(__file__).parents[1]

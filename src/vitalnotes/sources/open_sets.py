@@ -5,7 +5,6 @@ import gzip
 import hashlib
 import re
 import tarfile
-import tempfile
 import zlib
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -21,6 +20,7 @@ from filelock import FileLock
 
 from vitalnotes.errors import InputError, unknown_value
 from vitalnotes.progress import progress, say
+from vitalnotes.storage.scratch import NEW, scratch_in
 
 PHYSIONET = "https://physionet.org/files"
 
@@ -221,7 +221,8 @@ def _matches(path: Path, checksum: str | None) -> bool:
 
 def _unpack(archive: Path, folder: Path) -> None:
     """Unpack aside first, so that a bad archive leaves nothing and no file is overwritten."""
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+    with scratch_in(folder) as aside:
+        scratch = aside / NEW
         try:
             with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as tar:
                 tar.extractall(scratch, filter="data")
@@ -229,7 +230,7 @@ def _unpack(archive: Path, folder: Path) -> None:
         except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError) as error:
             cause = f"this archive is damaged or unsafe ({error})"
             raise InputError(archive, cause, "Delete it and run this again") from error
-        for file in sorted(path for path in Path(scratch).rglob("*") if path.is_file()):
+        for file in sorted(path for path in scratch.rglob("*") if path.is_file()):
             target = folder / file.relative_to(scratch)
             if not target.exists():
                 target.parent.mkdir(parents=True, exist_ok=True)

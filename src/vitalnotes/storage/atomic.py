@@ -1,23 +1,26 @@
 """Files and folders that appear whole or not at all."""
 
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from vitalnotes.errors import InputError
+from vitalnotes.storage.room import lack_of_room
+from vitalnotes.storage.scratch import NEW, OLD, recover, scratch_in
 
 
 @contextmanager
-def _beside(target: Path) -> Iterator[Path]:
-    """A private scratch folder on the target's file system, so that a rename is atomic."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))
+def _beside(target: Path) -> Iterator[tuple[Path, Path]]:
+    """Where the new result is made, and where the target really is."""
+    real = target.resolve()
     try:
-        yield scratch
-    finally:
-        shutil.rmtree(scratch, ignore_errors=True)
+        with scratch_in(real.parent) as scratch:
+            yield scratch / NEW / real.name, real
+    except Exception as error:
+        if refusal := lack_of_room(error, target):
+            raise refusal from None
+        raise
 
 
 @contextmanager
@@ -25,19 +28,29 @@ def atomic_file(target: Path) -> Iterator[Path]:
     """Yield a path to write, which becomes `target` if the block succeeds."""
     if target.is_dir():
         raise InputError(target, "this is a folder", "Name a file to write")
-    with _beside(target) as scratch:
-        yield scratch / target.name
-        (scratch / target.name).replace(target)
+    with _beside(target) as (new, real):
+        yield new
+        if real.exists():
+            shutil.copymode(real, new)
+        new.replace(real)
 
 
 def check_replaceable(target: Path, *, marker: str | None = None, overwrite: bool = False) -> None:
     """Refuse a folder with content, unless it holds our `marker` file and may be overwritten."""
-    if not target.exists() or (target.is_dir() and not any(target.iterdir())):
+    real = target.resolve()
+    recover(real.parent)
+    if not real.exists():
         return
-    if marker is None or not (target / marker).is_file():
-        raise InputError(target, "this exists and holds other files", "Name a new or empty folder")
-    if not overwrite:
-        raise InputError(target, "this exists already", "Name a new folder, or pass --overwrite")
+    if not real.is_dir() or any(real.iterdir()):
+        if marker is None or not (real / marker).is_file():
+            cause = "this exists and holds other files"
+            raise InputError(target, cause, "Name a new or empty folder")
+        if not overwrite:
+            mend = "Name a new folder, or pass --overwrite"
+            raise InputError(target, "this exists already", mend)
+    if real.is_mount() or Path.cwd().is_relative_to(real):
+        cause = "the working folder, or a disk's top folder, cannot be replaced"
+        raise InputError(target, cause, "Name a folder inside it")
 
 
 @contextmanager
@@ -47,25 +60,23 @@ def atomic_folder(
     """Yield an empty folder to fill, which becomes `target` if the block succeeds.
 
     An earlier result is replaced only once the new one is whole. What the user put beside it,
-    under names that the new result does not use, is kept.
+    under names that the new result does not use, is kept, and so are the folder's permissions.
     """
     check_replaceable(target, marker=marker, overwrite=overwrite)
-    target = target.resolve()
-    with _beside(target) as scratch:
-        new, old = scratch / "new", scratch / "old"
+    with _beside(target) as (new, real):
         new.mkdir()
         yield new
         check_replaceable(target, marker=marker, overwrite=overwrite)
-        if not target.exists():
-            new.rename(target)
-            return
-        for entry in target.iterdir():
-            if not (new / entry.name).exists():
-                copy = shutil.copytree if entry.is_dir() else shutil.copy2
-                copy(entry, new / entry.name)
-        target.rename(old)
-        try:
-            new.rename(target)
-        except BaseException:
-            old.rename(target)
-            raise
+        if real.exists():
+            written = {entry.name for entry in new.iterdir()}
+            shutil.copytree(
+                real,
+                new,
+                symlinks=True,
+                ignore=lambda folder, _: written if Path(folder) == real else (),
+                dirs_exist_ok=True,
+            )
+            old = new.parents[1] / OLD
+            old.mkdir()
+            real.rename(old / real.name)
+        new.rename(real)

@@ -39,8 +39,9 @@ class Cache:
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder = self.root / kind
         folder.mkdir(mode=0o700, exist_ok=True)
-        if not (folder / ".gitignore").exists():
-            (folder / ".gitignore").write_text("*\n")
+        ignore = folder / ".gitignore"
+        if not ignore.exists() or not ignore.stat().st_size:  # as a full disk leaves it
+            ignore.write_text("*\n")
         return folder
 
     def entry(

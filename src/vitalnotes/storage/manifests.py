@@ -1,12 +1,14 @@
 """The JSON file that describes a store or a model, and carries its format version."""
 
+import hashlib
 import json
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
 from vitalnotes.errors import InputError
+from vitalnotes.storage.scratch import recover
 
 # Raw files that have this file beside them are simulated, and reports on them say so.
 SIMULATED = "SIMULATED"
@@ -14,8 +16,18 @@ SIMULATED = "SIMULATED"
 M = TypeVar("M", bound=BaseModel)
 
 
+def write_manifest(path: Path, manifest: BaseModel) -> None:
+    """With a checksum, since one changed digit would still be JSON."""
+    content = json.loads(manifest.model_dump_json())
+    sealed = content | {"checksum": _checksum(content)}
+    path.write_text(json.dumps(sealed, indent=1), encoding="utf-8")
+
+
 def read_manifest(path: Path, kind: type[M], newest_format: int, mend: str) -> M:
     """Read a manifest, refusing by name one that a later release wrote."""
+    if not path.exists():  # A kill may have come just as its store or run was being replaced.
+        for folder in path.resolve().parents[1:3]:
+            recover(folder)
     try:
         content = json.loads(path.read_bytes())
         if content["format"] > newest_format:
@@ -24,6 +36,12 @@ def read_manifest(path: Path, kind: type[M], newest_format: int, mend: str) -> M
                 f"it has format {content['format']}, and this release reads up to {newest_format}",
                 "Upgrade vitalnotes",
             )
+        if "checksum" in content and content.pop("checksum") != _checksum(content):
+            raise ValueError
         return kind.model_validate(content)
     except (OSError, ValueError, KeyError, TypeError):
         raise InputError(path, "this file is missing or damaged", mend) from None
+
+
+def _checksum(content: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()

@@ -3,13 +3,18 @@
 import pyarrow.compute as pc
 
 from vitalnotes.records.schema import Records
-from vitalnotes.tasks.cohort import Cohort, Task
+from vitalnotes.tasks.cohort import Cohort, Task, UnsupportedError
 
 _LABELS = "FROM codes WHERE system::TEXT = 'label' AND codes.stay = kept.stay"
 
 
 def _lists_hours(records: Records) -> bool:
     return bool(pc.count(records.codes["hour"]).as_py())
+
+
+def without_hours(records: Records) -> UnsupportedError:
+    cause = "the model was trained on labels for listed hours, and these labels have no hour"
+    return UnsupportedError(records.origin, cause, "Add an hour column to labels")
 
 
 def _hours(cohort: Cohort) -> None:
@@ -27,6 +32,8 @@ def _hours(cohort: Cohort) -> None:
 
 def _labels(cohort: Cohort) -> str:
     cohort.require("labels", "a labels table")
+    if not cohort.settings.hours and not _lists_hours(cohort.records):
+        raise without_hours(cohort.records)
     at_hour = "AND codes.hour = kept.hour" if _lists_hours(cohort.records) else ""
     label = f"(SELECT max(code::TEXT::INT) {_LABELS} {at_hour})"
     cohort.keep("With a label", f"{label} IS NOT NULL")

@@ -49,6 +49,14 @@ class Run:
         return self.folder / REPORT
 
 
+def is_result(folder: Path) -> bool:
+    """Other programs write a `metrics.json` too."""
+    try:
+        return {"protocol", "cohort", "test"} <= set(json.loads((folder / METRICS).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return False
+
+
 def heading(settings: Settings, samples: Samples) -> dict[str, Any]:
     """The first keys of `metrics.json`."""
     return {

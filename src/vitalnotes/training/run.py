@@ -1,6 +1,6 @@
 """The run folder: settings, metrics, test predictions, report and model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from vitalnotes.auditing import quick_checks
+from vitalnotes.charts import Charts
 from vitalnotes.evaluation import Scored
 from vitalnotes.evaluation.groups import run_groupings
 from vitalnotes.evaluation.population import describe_missingness, describe_patients
@@ -22,6 +23,12 @@ from vitalnotes.tasks.splits import is_split_file
 from vitalnotes.training.fitting import Fitted
 from vitalnotes.training.method import training_method
 from vitalnotes.training.results import Run, heading, measured, standing_cautions, write_results
+
+_READ_BY_TREES = {
+    "ensemble": ("effort", "ensemble"),
+    "boosted": ("boosted",),
+    "clock": ("boosted",),
+}
 
 
 def write_run(
@@ -39,6 +46,7 @@ def write_run(
     tested = samples.of_stays(fitted.split == "test", "Tested")
     groups = run_groupings(tested.stays, records.holds)
     groups = {name: of_stays[tested.rows.stay] for name, of_stays in groups.items()}
+    unused = list(_without_effect(settings, fitted.charts))
     metrics: dict[str, Any] = {
         **heading(settings, samples),
         "splits": {
@@ -55,9 +63,11 @@ def write_run(
         **measured(test, baselines, groups, settings.seed),
         "explanations": asdict(explain_cohort(saved, fitted.charts, fitted.examples["test"])),
         "checks": [asdict(verdict) | {"question": verdict.question} for verdict in verdicts],
-        "cautions": standing_cautions(settings, saved.model.method, records, samples),
+        "cautions": unused + standing_cautions(settings, saved.model.method, records, samples),
         "method": training_method(fitted, records),
     }
+    for caution in unused:
+        say(f"Caution: {caution}")
     for verdict in verdicts:
         if verdict.result == "finding":
             say(f"Finding. {verdict.question} {verdict.evidence}")
@@ -67,6 +77,20 @@ def write_run(
         write_results(folder, run, saved, test, baselines)
         saved.save(folder)
     return run
+
+
+def _without_effect(settings: Settings, charts: Charts) -> Iterator[str]:
+    """Choices that the user may believe to have shaped the model, and that did not."""
+    if absent := sorted(set(settings.note_types or ()) - set(charts.notes.category)):
+        yield (
+            f"No note that could be read is of these note_types: {', '.join(absent)}. "
+            "They must be spelt as in the data, capitals included."
+        )
+    plain, model = Settings(task=settings.task), str(settings.model)
+    for name in ("encoder", "effort", "network", "boosted", "ensemble"):
+        read = name in _READ_BY_TREES.get(model, ("encoder", "network"))
+        if not read and getattr(settings, name) != getattr(plain, name):
+            yield f"The model {model} does not use what was set for `{name}`."
 
 
 def _from_any_folder(settings: Settings) -> Settings:
