@@ -6,7 +6,6 @@ import pytest
 import vitalnotes
 from tests.explaining.planted import planted_hospital
 from tests.tiny_encoder import write_tiny_encoder
-from vitalnotes.api.explaining import explain
 
 
 @pytest.fixture(scope="session")
@@ -26,7 +25,7 @@ def trained(tmp_path_factory):
             run=run,
             data=data,
             positives=[r["stay_id"] for r in run.predictions.to_pylist() if r["label"]][:10],
-            explain=lambda stay, **more: explain(
+            explain=lambda stay, **more: vitalnotes.explain(
                 out, data, stay=stay, cache=home / "cache", **more
             ),
         )

@@ -2,12 +2,14 @@ import json
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from tests.explaining.planted import PLANTED
+from vitalnotes.cli import app
 from vitalnotes.errors import InputError
 
 
-@pytest.mark.parametrize("model", ["boosted", "ptsm+cnm", "crossmodal"])
+@pytest.mark.parametrize("model", ["ensemble", "ptsm+cnm", "crossmodal"])
 def test_a_planted_sentence_puts_its_note_first_and_one_of_its_words_in_the_top_five(
     trained, model
 ):
@@ -20,7 +22,7 @@ def test_a_planted_sentence_puts_its_note_first_and_one_of_its_words_in_the_top_
     assert sum(map(bool, found)) >= 0.9 * len(found) > 0
 
 
-@pytest.mark.parametrize("model", ["boosted", "ptsm"])
+@pytest.mark.parametrize("model", ["ensemble", "ptsm"])
 def test_a_planted_variable_ranks_first_in_each_stay_and_overall(trained, model):
     ward = trained(model, "sbp")
     assert {ward.explain(stay)["variables"][0]["variable"] for stay in ward.positives[:4]} == {
@@ -55,7 +57,7 @@ def test_the_json_file_is_sorted_and_agrees_with_the_runs_prediction(trained):
 
 
 def test_an_earlier_hour_sees_nothing_later_and_says_that_it_is_not_calibrated(trained):
-    ward = trained("boosted")
+    ward = trained("ensemble")
     whole, early = (ward.explain(ward.positives[0], hour=hour) for hour in (None, 3))
     assert early["hours"] == whole["hours"][:3]
     assert sorted(note["hour"] for note in early["notes"]) == [2, 3]
@@ -75,10 +77,17 @@ def test_an_earlier_hour_sees_nothing_later_and_says_that_it_is_not_calibrated(t
 )
 def test_a_mistake_is_named(trained, options, message):
     with pytest.raises(InputError, match=message):
-        trained("boosted").explain(**{"stay": "0"} | options)
+        trained("ensemble").explain(**{"stay": "0"} | options)
 
 
 def test_a_runs_report_is_never_replaced_by_a_page_of_notes(trained):
-    ward = trained("boosted")
+    ward = trained("ensemble")
     with pytest.raises(InputError, match="the run's own files"):
         ward.explain("0", out=ward.run.report)
+
+
+def test_the_command_writes_the_file(trained):
+    ward = trained("ensemble")
+    words = [ward.run.folder, ward.data, "--stay", "0", "--hour", "4", "--out", "stay.json"]
+    assert CliRunner().invoke(app, ["explain", *map(str, words)]).exit_code == 0
+    assert json.loads(Path("stay.json").read_text())["hour"] == 4

@@ -19,8 +19,8 @@ def test_choosing_an_hour_a_note_or_a_sentence_moves_the_page(trained):
 
         page.click("[data-note='4']")
         assert page.inner_text("#hour-shown") == "6"
-        assert page.locator("#note-4.chosen[open]").count() == 1
-        assert page.locator("#risk .curve.chosen, #attention rect.chosen").count() == 2
+        assert page.locator("#note-4.picked[open]").count() == 1
+        assert page.locator("#risk .curve.picked, #attention rect.picked").count() == 2
 
         word = page.locator("#note-4 mark").first
         shade = word.evaluate("word => getComputedStyle(word).backgroundColor")
@@ -39,7 +39,7 @@ def test_choosing_an_hour_a_note_or_a_sentence_moves_the_page(trained):
 
 
 def test_markup_in_an_id_a_category_a_note_or_a_variable_stays_text(trained):
-    trained("boosted").explain(MARKUP, out="stay.html")
+    trained("ensemble").explain(MARKUP, out="stay.html")
     with opened("stay.html", PHONE) as page:
         for selector in "header .quiet", ".note[open] .when", ".note[open] .text":
             assert MARKUP in page.locator(selector).first.inner_text()

@@ -74,7 +74,7 @@ def _sample(scorer: Scorer, test: Examples, work: float) -> tuple[list[Edit], in
     Of several targets, each row gets one at random: a positive one, if it has any.
     """
     random = np.random.default_rng(scorer.saved.settings.seed)
-    positive = test.labels.any(axis=1)
+    positive = test.labels.max(axis=1) > 0
     usable = np.flatnonzero(positive | ~np.isin(test.patients, test.patients[positive]))
     rows = random.permutation(usable[one_of_each(test.patients[usable], random)])
     turn = np.where(positive[rows], np.cumsum(positive[rows]), np.cumsum(~positive[rows]))

@@ -98,10 +98,13 @@ class Passages:
         `leading_only` keeps of each note only the sentence that matters most, with all its words.
         """
         scorer, spent = self._scorer, 0.0
-        chosen, families = [], []
+        chosen: list[tuple[int, list[list[tuple[int, Sentence]]]]] = []
+        families = []
         for whole, note in notes:
             copies = list(self.copies(whole, note).values())
-            cost = sum(2 * scorer.work(whole) + self.encoding_work(c, whole=True) for c in copies)
+            others: Cuts = frozenset(scorer.notes(whole)) - {note}
+            each = scorer.work(whole) + scorer.work(whole.without(others))
+            cost = sum(each + self.encoding_work(own, whole=True) for own in copies)
             if len(chosen) >= fewest and spent + cost > work / 2:
                 break
             spent += cost
@@ -109,7 +112,7 @@ class Passages:
                 frozenset(Passage(at, one.start, one.end) for at, one in own) for own in copies
             ]
             chosen.append((note, copies))
-            families.append(Family(whole, parts, [0] * len(parts)))
+            families.append(Family(whole, parts, [0] * len(parts), others))
 
         found = [
             _Found(

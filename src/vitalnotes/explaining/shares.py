@@ -18,11 +18,15 @@ _LEAST_HIDDEN = 0.1  # log-odds
 
 
 class Family(NamedTuple):
-    """Parts of one kind in an edit, such as its notes, and the hour from which each counts."""
+    """Parts of one kind in an edit, such as its notes, and the hour from which each counts.
+
+    What is `aside` is left out to save work while each part is scored as the only one.
+    """
 
     whole: Edit
     parts: Sequence[Cuts]
     since: Sequence[int]
+    aside: Cuts = frozenset()
 
 
 class Shares(NamedTuple):
@@ -39,8 +43,8 @@ class Shares(NamedTuple):
 def on_their_own(scorer: Scorer, families: Sequence[Family]) -> list[np.ndarray]:
     """What each part adds at the last hour when the rest of its family is gone."""
     pairs = []
-    for whole, parts, _ in families:
-        last = whole.at_last_hour()
+    for whole, parts, _, aside in families:
+        last = whole.at_last_hour().without(aside)
         none = last.without(*parts)
         pairs += [(last.without(none.cuts - part), none) for part in parts]
     ends = np.cumsum([len(family.parts) for family in families], dtype=int)
@@ -94,7 +98,8 @@ def _shares(
                 found.append((sign * hidden[-1] / np.sqrt(len(group)), group, hidden))
         if found:
             _, group, hidden = max(found, key=lambda one: one[0])
-            weights = np.abs(alone[group, None]) * (np.take(family.since, group)[:, None] <= hours)
+            sizes = np.abs(alone[group]) * [len(family.parts[part]) for part in group]
+            weights = sizes[:, None] * (np.take(family.since, group)[:, None] <= hours)
             contributions[group] += hidden * weights / np.maximum(weights.sum(axis=0), 1e-12)
             groups.append(group)
     return Shares(contributions, removals[:, -1], groups)
@@ -110,4 +115,7 @@ def variable_family(scorer: Scorer, whole: Edit) -> tuple[list[str], Family]:
     """The stay's variables that the model reads."""
     read, first = scorer.saved.model.variables, scorer.editor.first_hours(whole)
     names = [name for name in first if name in read]
-    return names, Family(whole, [frozenset([name]) for name in names], [first[n] for n in names])
+    parts: list[Cuts] = [frozenset([name]) for name in names]
+    return names, Family(
+        whole, parts, [first[name] for name in names], frozenset(scorer.notes(whole))
+    )

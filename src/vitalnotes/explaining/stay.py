@@ -24,7 +24,7 @@ from vitalnotes.tasks import find_task
 # Each in hours of chart scored.
 _WORK_FOR_CURVES = 60_000
 _WORK_FOR_HOURS = 100_000
-_WORK_FOR_NOTES = 400_000
+_WORK_FOR_NOTES = 450_000
 _WORK_FOR_TEXT = 450_000
 
 _MOST_MEASURED_HOURS = 24
@@ -64,10 +64,16 @@ def explain_stay(
     whole = Edit(0, tuple(measured.tolist()), target)
 
     names, variables = variable_family(scorer, whole)
-    notes = note_family(scorer, whole) if full else _affordable(scorer, note_family(scorer, whole))
+    notes = (
+        note_family(scorer, whole)
+        if full
+        else _affordable(scorer, note_family(scorer, whole), len(names))
+    )
     of_variables, of_notes = measure_shares(scorer, [variables, notes])
     unread = Share(np.zeros(len(measured)), 0)
-    attends = read and isinstance(saved.model, AttendsToNotes)
+    attention = None
+    if read and isinstance(saved.model, AttendsToNotes):
+        attention = saved.model.note_attention(charts, rows)
     explanation = Explanation(
         charts=charts,
         target=target,
@@ -82,7 +88,7 @@ def explain_stay(
         variables=dict(zip(names, _each(variables, of_variables), strict=True)),
         stand_ins={name: stand_in(saved.densities, target, name) for name in names},
         notes=_note_shares(scorer, notes, of_notes) if read else [unread] * len(charts.notes.stay),
-        attention=saved.model.note_attention(charts, rows) if attends else None,
+        attention=attention,
     )
     return _with_sentences(scorer, explanation, full) if read else explanation
 
@@ -92,13 +98,14 @@ def _spread(scorer: Scorer, hours: np.ndarray, work: float, most: int) -> np.nda
     count = min(len(hours), most)
     once = scorer.work(Edit(0, (int(hours[-1]),)))
     if each := scorer.work(Edit(0, (1, int(hours[-1])))) - once:
-        count = min(count, max(2, int((work - once) / each)))
+        count = min(count, max(1, int((work - once) / each)))
     return hours[np.linspace(len(hours) - 1, 0, count).round().astype(int)[::-1]]
 
 
-def _affordable(scorer: Scorer, notes: Family) -> Family:
+def _affordable(scorer: Scorer, notes: Family, variables: int) -> Family:
     """Of very many notes, those that are least remarkable on their own become one part."""
-    most = max(_FEWEST_NOTES, int(_WORK_FOR_NOTES / scorer.work(notes.whole.at_last_hour())))
+    edits = int(_WORK_FOR_NOTES / scorer.work(notes.whole.at_last_hour()))
+    most = max(_FEWEST_NOTES, edits - variables)
     if len(notes.parts) <= most:
         return notes
     [alone] = on_their_own(scorer, [notes])

@@ -11,7 +11,7 @@ from vitalnotes.explaining.explanation import Explanation
 from vitalnotes.explaining.passages import MeasuredSentence
 
 # The darkest shade is at least this, so that a page of nothing stays pale.
-_LEAST_DARKEST = 0.1
+_LEAST_DARKEST = 0.04
 _DARKEST_ROLLOUT = 2.5
 
 

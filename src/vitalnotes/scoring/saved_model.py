@@ -15,7 +15,7 @@ from vitalnotes.scoring.densities import Densities
 from vitalnotes.scoring.roster import Roster
 from vitalnotes.settings import Settings, make_settings
 from vitalnotes.storage.cache import Cache
-from vitalnotes.storage.manifests import read_manifest
+from vitalnotes.storage.manifests import read_manifest, write_manifest
 from vitalnotes.tasks import find_task
 from vitalnotes.version import __version__
 
@@ -64,7 +64,7 @@ class SavedModel:
             encoder_folder=encoder_folder(self.settings),
             checksums={path.name: _checksum(path) for path in sorted(folder.iterdir())},
         )
-        (folder / MANIFEST).write_text(manifest.model_dump_json(indent=1), encoding="utf-8")
+        write_manifest(folder / MANIFEST, manifest)
 
 
 def load_model(

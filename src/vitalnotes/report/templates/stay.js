@@ -13,7 +13,7 @@ const variableElements = data.variables.map((variable, number) => {
   const row = add(byId("variable-list"), "div", { class: "variable", id: `variable-${number}` });
   const about = add(row, "div", { class: "about" });
   add(about, "strong", {}, variable.title + (variable.shared ? " *" : ""));
-  add(add(about, "span", { class: "bar" }), "i");
+  add(add(about, "span", { class: "effect" }), "i");
   add(about, "span", { class: "amount" });
   add(about, "span", { class: "quiet latest" });
   add(row, "div", { class: "course" });
@@ -58,7 +58,7 @@ function showNotes() {
   if (document.querySelector("[name=order]:checked")?.value === "size") order.sort(bySize(data.notes));
   for (const number of arrange(noteElements, order, view.allNotes, byId("more-notes"), "notes", view.note)) {
     showBar(noteElements[number], data.notes[number].byHour[view.measured], longestNote);
-    noteElements[number].classList.toggle("chosen", number === view.note);
+    noteElements[number].classList.toggle("picked", number === view.note);
   }
   byId("no-notes-yet").hidden = order.length > 0;
 }
@@ -110,9 +110,9 @@ function chooseSentence(sentence) {
     select.selectedIndex = chosen;
     select.onchange = redraw;
   }
-  const again = sentence.classList.contains("chosen");
-  document.querySelector(".sentence.chosen")?.classList.remove("chosen");
-  sentence.classList.toggle("chosen", !again);
+  const again = sentence.classList.contains("picked");
+  document.querySelector(".sentence.picked")?.classList.remove("picked");
+  sentence.classList.toggle("picked", !again);
   sentence.closest(".note").append(byId("heads"));
   byId("heads").hidden = again;
   redraw();

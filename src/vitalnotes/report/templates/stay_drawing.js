@@ -60,7 +60,7 @@ function hourTicks(width) {
 
 function showBar(holder, contribution, longest) {
   const width = (50 * Math.abs(contribution)) / longest;
-  Object.assign(holder.querySelector(".bar i").style, {
+  Object.assign(holder.querySelector(".effect i").style, {
     width: `${width}%`,
     left: `${contribution < 0 ? 50 - width : 50}%`,
     background: side(contribution),

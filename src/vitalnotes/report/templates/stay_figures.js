@@ -36,7 +36,7 @@ function drawRisk(view) {
     draw(svg, "path", { d: path(points.map(([hour, risk]) => [x(hour), y(risk)])), class: `curve ${kind}` });
   const byHour = (risks) => data.hours.map((hour, index) => [hour, risks[index]]);
   if (data.withoutNotes) curve(byHour(data.withoutNotes), "without");
-  if (chosen.length) curve(chosen, "chosen");
+  if (chosen.length) curve(chosen, "picked");
   curve(byHour(data.risks), "");
   label(svg, LEFT + 4, y(data.threshold) - 5, "Alert threshold", "start", { class: "threshold" });
   if (data.event && data.event.hour >= 0 && data.event.hour < lastHour + 1) {
@@ -64,7 +64,7 @@ function drawNoteMarks(svg, view, x, y) {
     const shape = silent
       ? { d: `M${at - size / 1.5} ${y}a1 1 0 0 0 ${size / 0.75} 0a1 1 0 0 0 ${-size / 0.75} 0`, fill: "#b8c0c9" }
       : { d: `${path([[at - size, y + tip], [at + size, y + tip], [at, y - tip]])}Z`, fill: side(contribution) };
-    const kind = `note-mark${number === view.note ? " chosen" : ""}`;
+    const kind = `note-mark${number === view.note ? " picked" : ""}`;
     const mark = draw(svg, "path", { ...shape, class: kind, "data-note": number });
     draw(mark, "title", {}, `${note.category || "Note"}, hour ${note.hour}: ${signed(contribution)}`);
     mark.addEventListener("click", (event) => {
@@ -112,7 +112,7 @@ function drawAttention(view) {
   hourAxis(svg, x, height + 16, width);
   if (owners.includes(view.note)) {
     const first = y(owners.indexOf(view.note)), end = y(owners.lastIndexOf(view.note) + 1);
-    draw(svg, "rect", { ...frame, y: first, height: end - first, fill: "none", class: "chosen" });
+    draw(svg, "rect", { ...frame, y: first, height: end - first, fill: "none", class: "picked" });
   }
   line(svg, x(view.hour), 0, x(view.hour), height, "cursor");
   onHourClick(svg, LEFT, width - RIGHT, (hour, down) => {
