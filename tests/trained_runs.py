@@ -13,9 +13,12 @@ _QUICK = {
 }
 
 
-@cache
 def hospital(tmp_path_factory):
-    root = tmp_path_factory.mktemp("hospital")
+    return _hospital(tmp_path_factory.getbasetemp() / "shared-hospital")
+
+
+@cache
+def _hospital(root):
     write_tiny_encoder(root / "encoder")
     return vitalnotes.simulate(root / "data", stays=150, format="tables")
 
