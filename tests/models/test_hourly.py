@@ -189,6 +189,12 @@ def test_batches_in_which_no_stay_has_a_note_are_trained_on(encoder, data, name)
     assert aurocs(model, (few, *data[1:]))[0] > 0.95
 
 
+def test_fine_tuning_is_refused(encoder, data):
+    tuning = context("crossmodal", encoder, network={"fine_tune": True})
+    with pytest.raises(InputError, match="tunes no encoder"):
+        find_model("crossmodal").fit(*data[:3], tuning)
+
+
 def test_another_encoder_is_refused(fitted, data):
     fitted("crossmodal").save(Path())
     other = context("crossmodal", write_tiny_encoder("other", seed=1))

@@ -1,10 +1,10 @@
 """Fits a network of the notes paper to the halves that the training patients have."""
 
-import numpy as np
 import torch
 
 from vitalnotes.charts import Charts
 from vitalnotes.errors import InputError
+from vitalnotes.models.chunk_bags import notes_in_time
 from vitalnotes.models.encoder_use import EncoderUsed, named_encoder
 from vitalnotes.models.hourly.model import Family, HourlyModel, Shape
 from vitalnotes.models.model import Context, Examples
@@ -24,6 +24,9 @@ def fit(
     notes: bool,
 ) -> HourlyModel:
     settings = context.settings
+    if settings.network.fine_tune:
+        cause = f"the model {settings.model} tunes no encoder"
+        raise InputError("network.fine_tune", cause, "Leave it out, or choose a model with cnm")
     shape = _shape(charts, train, context, family, series, notes)
     with torch.random.fork_rng():
         torch.manual_seed(settings.seed)
@@ -54,8 +57,7 @@ def _shape(
         as_benchmark = context.settings.variables == "benchmark"
         scaling = fit_scaling(charts, train, as_benchmark=as_benchmark)
         scaling = scaling if scaling.columns else None
-    last_hours = train.rows.last_hours(len(charts.stay_ids))
-    if notes and np.any(charts.notes.hour <= last_hours[charts.notes.stay]):
+    if notes and len(notes_in_time(charts, train.rows).stay):
         used = EncoderUsed.of(named_encoder(context))
     if not (scaling or used):
         cause = "the training patients have nothing that this model reads"

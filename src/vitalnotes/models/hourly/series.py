@@ -50,7 +50,7 @@ def hourly_series(charts: Charts, last_hours: np.ndarray, scaling: Scaling) -> H
             parts = [scaling.inputs(np.where(np.isnan(filled), normals, filled), binned)]
         else:
             freshness, mean = (each[stay, hour] for each in _history(grid.binned))
-            change = np.nan_to_num(np.arcsinh((filled - mean) / np.float32(scaling.spreads)))
+            change = np.nan_to_num(np.arcsinh((filled - mean) / np.array(scaling.spreads, "f4")))
             time = scaled_time(torch.from_numpy(hour + 1))[:, None].numpy()
             parts = [scaling.inputs(filled, binned), freshness, change, time]
         inputs = torch.from_numpy(np.hstack(parts, dtype=np.float32)).clamp_(-_FARTHEST, _FARTHEST)
