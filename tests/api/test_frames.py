@@ -10,15 +10,23 @@ import pytest
 import vitalnotes
 from tests.hospitals import ADMIT, at, reading, stay
 from tests.tiny_encoder import WIDTH, write_tiny_encoder
+from vitalnotes.sources.frames import frame_records
 
 READERS = {
     pd.DataFrame: pd.read_csv,
     pl.DataFrame: lambda path: pl.read_csv(path, infer_schema_length=None, try_parse_dates=True),
-    pa.Table: lambda path: pyarrow.csv.read_csv(
-        path, parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True)
-    ),
+    # Some notes have only a date, which Arrow would pad to midnight.
+    pa.Table: lambda path: read_arrow(path, {"time": pa.string()} if path.stem == "notes" else {}),
 }
 QUICK = {"task": "mortality", "hours": 12, "effort": "quick"}
+
+
+def read_arrow(path, types):
+    return pyarrow.csv.read_csv(
+        path,
+        parse_options=pyarrow.csv.ParseOptions(newlines_in_values=True),
+        convert_options=pyarrow.csv.ConvertOptions(column_types=types),
+    )
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +52,16 @@ def test_frames_give_what_their_files_give_and_come_back_in_kind(hospital, kind)
     assert rows(run.predictions) == rows(from_files.predictions)
     assert rows(got[0]) == rows(vitalnotes.predict(from_files.folder, folder))
     assert rows(got[1]) == rows(vitalnotes.features(folder, task="sepsis"))
+
+
+def test_dates_that_a_library_padded_to_midnight_bring_a_caution(hospital):
+    def doubts(reader):
+        names = "stays", "measurements", "notes"
+        return frame_records({n: reader(hospital[0] / f"{n}.csv") for n in names})[1].doubts
+
+    assert doubts(READERS[pa.Table]) == ()
+    [doubt] = doubts(lambda path: read_arrow(path, {}))
+    assert "times in notes are at 00:00" in doubt
 
 
 def test_an_index_categories_and_mixed_values_are_read(capsys):

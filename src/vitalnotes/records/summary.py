@@ -41,17 +41,21 @@ class Coverage(BaseModel, frozen=True):
 
 
 class Summary(BaseModel, frozen=True):
-    """The counts for each raw table and each variable. `unread` names other files and columns."""
+    """The counts for each raw table and each variable. `unread` names other files and columns.
+
+    `padded` counts each table's times that look like dates with 00:00 added.
+    """
 
     stays: int
     patients: int
     tables: dict[str, TableCount]
     variables: dict[str, Coverage]
     unread: list[str]
+    padded: dict[str, int] = {}
 
     @property
     def doubts(self) -> tuple[str, ...]:
-        """Tables of which nothing was kept, and variables that are probably in another unit."""
+        """Tables of which nothing was kept, and values and times that are probably misread."""
         tables = (
             f"No row of {name} was kept. The commonest reason is '{next(iter(count.dropped))}'."
             for name, count in self.tables.items()
@@ -64,7 +68,13 @@ class Summary(BaseModel, frozen=True):
             if cover.odd_median
             or cover.clipped + cover.out_of_range > max(1, cover.values - cover.clipped)
         )
-        return (*tables, *units)
+        dates = (
+            f"{count:,} times in {name} are at 00:00, far more than at other hours. If they were "
+            "dates, they now count a day early, which leaks the future: give them as text, with "
+            "no time of day."
+            for name, count in self.padded.items()
+        )
+        return (*tables, *units, *dates)
 
     def unread_lines(self) -> list[str]:
         return [f"Not read: {what}." for what in self.unread]
@@ -80,6 +90,7 @@ class Tally:
         self._implausible: Counter[tuple[str, str | None]] = Counter()
         self._sides: Counter[tuple[str, int]] = Counter()
         self.unread: list[str] = []
+        self.padded: Counter[str] = Counter()
         self._stays: defaultdict[str, set[int]] = defaultdict(set)
 
     def read(self, table: str, rows: int) -> None:
@@ -119,6 +130,7 @@ class Tally:
             stays=len(stays),
             patients=len(stays["patient_id"].unique()),
             unread=self.unread,
+            padded=+self.padded,
             tables={
                 table: TableCount(
                     rows_read=rows,

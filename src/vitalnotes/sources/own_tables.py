@@ -14,6 +14,7 @@ from vitalnotes.sources import own_stays
 from vitalnotes.sources.own_codes import read_codes, read_labels
 from vitalnotes.sources.own_measurements import Readings, read_names
 from vitalnotes.sources.own_names import refuse_misnamed_columns, refuse_misnamed_files
+from vitalnotes.sources.padded_dates import FEWEST_MIDNIGHTS, padded_dates
 from vitalnotes.sources.saved_tables import ENDINGS, Frame, Rows, SavedTable
 from vitalnotes.sources.source import Source
 from vitalnotes.sources.typed_times import Calendar
@@ -127,6 +128,9 @@ class _Facts:
     def show(self, rows: Rows, columns: dict[str, pa.Array]) -> None:
         stay_id = ids(rows, "stay_id")
         observed, entered = (self.calendar.times(rows, name) for name in ("time", "entered_time"))
+        kinds = columns.get("variable", columns.get("category"))
+        padded = padded_dates(observed, kinds, unless=entered) + padded_dates(entered, kinds)
+        self.intake.tally.padded[rows.table.path.name] += padded
         zone = self.zones.take(pc.index_in(stay_id, self.stay_ids))
         times = {"observed": observed.start(zone), "entered": entered.end(zone)}
         raw = {"stay_id": stay_id, "date_only": observed.date_only, **times, **columns}
@@ -168,6 +172,9 @@ def read_tables(places: Mapping[str, Path | Frame], intake: Intake) -> None:
     calendar = Calendar((tables[name], times) for name, times in _TIMES.items() if name in tables)
     stays = tables["stays"].whole(tables["stays"].columns)
     facts = _Facts(intake, calendar, *own_stays.read_stays(stays, calendar, intake))
+    if len(stays) >= FEWEST_MIDNIGHTS:
+        for end in set(own_stays.TIMES) - {"admit_time"}:
+            intake.tally.padded[paths["stays"].name] += padded_dates(calendar.times(stays, end))
     if "labels" in tables:
         labels = tables["labels"].whole(columns["labels"])
         intake.tally.read(paths["labels"].name, len(labels))
