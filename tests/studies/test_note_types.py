@@ -70,4 +70,4 @@ def test_seeds_that_test_the_same_patients_do_not_narrow_the_interval():
     assert thrice == pytest.approx(once)
     assert not difference({0: better}, {0: better}, "auroc").any()
     by_luck = difference({0: better, 1: worse}, {0: worse, 1: worse}, "auroc")
-    assert np.percentile(by_luck[1:], 2.5) == 0
+    assert np.percentile(by_luck[1:], 2.5) < 0 < np.percentile(once[1:], 2.5)

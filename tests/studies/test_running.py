@@ -102,6 +102,13 @@ def test_a_failed_run_is_reported_without_its_message_and_the_rest_finish(study,
         study(grid)
 
 
+def test_a_users_own_results_are_never_replaced(study, grid):
+    Path("study").mkdir()
+    Path("study/results.csv").write_text("mine")
+    with pytest.raises(InputError, match="holds other files"):
+        study(grid, overwrite=True)
+
+
 def test_a_dry_run_counts_without_an_encoder_and_fits_nothing(study, fits):
     estimate = study("sepsis-baselines", hours=[12, 24], encoder="./absent", dry_run=True)
     assert (estimate.runs, estimate.to_do) == (70, 70)

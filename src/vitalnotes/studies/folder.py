@@ -19,6 +19,7 @@ from vitalnotes.version import __version__
 
 RESULTS, FAILURES = "results.csv", "failures.txt"
 _SOME_STUDIES_GIVE = (FAILURES, "cases.csv", "differences.csv", "trials.csv")
+_HEADER = b"variant,hours,seed,"
 _FEW_IN_A_CLASS = 20
 
 
@@ -38,7 +39,9 @@ class StudyResult:
 
 def check_folder(out: Path, overwrite: bool) -> None:
     """A study with failed runs is unfinished, so repeating it needs no `overwrite`."""
-    check_replaceable(out, marker=RESULTS, overwrite=overwrite or (out / FAILURES).is_file())
+    ours = (out / RESULTS).is_file() and (out / RESULTS).read_bytes().startswith(_HEADER)
+    overwrite = overwrite or (out / FAILURES).is_file()
+    check_replaceable(out, marker=RESULTS if ours else None, overwrite=overwrite)
 
 
 def write_study(
@@ -49,9 +52,8 @@ def write_study(
     if failures:
         files[FAILURES] = "".join(f"{job}: {error}\n" for job, error in bench.failures.items())
     lead = f"{len(bench.done):,} runs" if bench.done else "Counts"
-    lead += f" on {records.title}" + (
-        f"; {len(bench.failures):,} more failed." if failures else "."
-    )
+    lead += f" on {len(records.stays):,} stays of {records.title}"
+    lead += f"; {len(bench.failures):,} more runs failed." if failures else "."
     summary = StudySummary(
         title=study.title,
         lead=lead,
@@ -59,14 +61,15 @@ def write_study(
         sections=findings.sections,
         failures=failures,
         cautions=_cautions(bench, records),
-        method=_method(jobs, bench, records),
+        method=_method(jobs, bench),
     )
     with atomic_folder(out, marker=RESULTS, overwrite=True) as folder:
         for name, content in files.items():
             if len(content):
                 _write(folder / name, content)
         write_study_report(folder / REPORT, summary)
-        for name in _SOME_STUDIES_GIVE:
+    for name in _SOME_STUDIES_GIVE:
+        if not len(files.get(name, ())):
             (out / name).unlink(missing_ok=True)
     return StudyResult(out, findings.results, findings.sections, failures)
 
@@ -103,13 +106,12 @@ def _cautions(bench: Bench, records: Records) -> list[str]:
     return list(dict.fromkeys(cautions))
 
 
-def _method(jobs: Sequence[Job], bench: Bench, records: Records) -> dict[str, str]:
+def _method(jobs: Sequence[Job], bench: Bench) -> dict[str, str]:
     ran = [run.job for run in bench.done] or jobs
     settings = [job.settings for job in ran]
     redrawn = len({job.split_seed for job in ran}) > 1
     at_random = "at random" + (", anew for each seed" if redrawn else "")
     method = {
-        "Data": f"{records.title}, {len(records.stays):,} stays",
         "Protocol": _listed(one.protocol for one in settings),
         "Preset": _listed(one.preset for one in settings),
         "Models": _listed(run.job.settings.model for run in bench.done),

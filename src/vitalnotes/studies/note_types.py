@@ -12,7 +12,7 @@ from vitalnotes.report.study import Cell, Section, Table
 from vitalnotes.settings.layers import layered
 from vitalnotes.studies.bench import Bench
 from vitalnotes.studies.modalities import TASKS
-from vitalnotes.studies.note_census import take_census
+from vitalnotes.studies.note_census import OTHER, take_census
 from vitalnotes.studies.paired import difference, ranking_draws
 from vitalnotes.studies.published import published_counts
 from vitalnotes.studies.request import Job, Request, Variants
@@ -84,7 +84,9 @@ def _conduct(request: Request, jobs: list[Job], bench: Bench) -> Findings:
             sections.append(
                 Section(f"Types by {order} frequency", text, means.by_task(labels), plots)
             )
-    text = f"From the most frequent down: {', '.join(types)}. Other holds those that are rare."
+    text = f"From the most frequent down: {', '.join(types)}."
+    if OTHER in types:
+        text += " Other holds those that are rare."
     sections.append(Section("The types", text))
     return Findings(result_lines(done), sections, {"differences.csv": differences})
 
@@ -134,16 +136,19 @@ def _worth(differences: Sequence[Line]) -> Section:
         )
         what = "All notes" if more == _ALL else more[1:]
         what = f"{what}, added to none" if fewer == _NONE else f"{fewer[1:]}, added to all others"
-        verdict = Cell("helps", strong=True) if first["credited"] else Cell("not shown")
+        verdict = Cell("may help" if (second["low"] or 0) > 0 else "not shown")
+        if first["credited"]:
+            verdict = Cell("helps", strong=True)
         name = "" if problem == last else str(problem)
         rows.append([Cell(name), Cell(what), _gain(second), _gain(first), verdict])
         last = problem
     text = (
-        "Paired gains in percentage points, with 95% intervals from resampling test patients and "
-        "seeds. A type helps if its gain in AUROC stays above zero after allowing for the number "
-        "of comparisons in its task. Otherwise the interval says how much it could still add."
+        "Paired gains in percentage points, with 95% intervals for the luck of test patients and "
+        "of training. A type may help if its interval for AUROC is above zero, and helps if that "
+        "holds after allowing for the number of comparisons. Otherwise the interval says how much "
+        "it could still add."
     )
-    table = Table(["Task", "Notes", "Gain", "", "Verdict"], rows, 2)
+    table = Table(["Task", "Notes", "Gain in AUROC", "Second metric", "Verdict"], rows, 2)
     return Section("Which notes are worth extracting?", text, table)
 
 

@@ -1,12 +1,15 @@
 """Differences between variants, with intervals that allow for both patients and seeds.
 
-Each resample draws patients, once for all runs, and draws seeds. A patient who is tested under
-several seeds therefore counts as one patient.
+Each resample draws patients once for all runs, so one who is tested under several seeds counts as
+one patient. What those draws leave unexplained of the spread between seeds is the luck of training,
+and is added to them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
+from scipy.stats import norm
+from scipy.stats import t as student
 
 from vitalnotes.evaluation import Scored
 from vitalnotes.evaluation.metrics import over_targets
@@ -40,9 +43,15 @@ def ranking_draws(
 
 def difference(first: BySeed, second: BySeed, metric: str) -> np.ndarray:
     """`[1 + resamples]`: the mean over their shared seeds of the first minus the second."""
-    seeds: Sequence[int] = sorted(first.keys() & second.keys())
+    seeds = sorted(first.keys() & second.keys())
     gaps = np.array([first[seed][metric] - second[seed][metric] for seed in seeds])
-    even = np.full(len(seeds), 1 / len(seeds))
-    drawn = np.random.default_rng(0).multinomial(len(seeds), even, gaps.shape[1] - 1)
-    weights = np.c_[np.ones(len(seeds)), drawn.T] * ~np.isnan(gaps)
-    return ratio((weights * np.nan_to_num(gaps)).sum(axis=0), weights.sum(axis=0))
+    gaps = gaps[~np.isnan(gaps[:, 0])]
+    mean = ratio(np.nansum(gaps, axis=0), (~np.isnan(gaps)).sum(axis=0))
+    if len(gaps) > 1:
+        # Seeds also differ by their test patients, which the resamples have counted already.
+        by_patients = np.nan_to_num(gaps[:, 1:] - gaps[:, :1]).var(axis=0, ddof=1).mean()
+        by_training = max(0, gaps[:, 0].var(ddof=1) - by_patients)
+        few_seeds = student.ppf(0.975, len(gaps) - 1) / norm.ppf(0.975)
+        spread = few_seeds * np.sqrt(by_training / len(gaps))
+        mean[1:] += np.random.default_rng(0).normal(0, spread, len(mean) - 1)
+    return mean
