@@ -116,7 +116,7 @@ def _fit(
     goals = [draw_goals(part, _MOST_ROWS_OF_A_CLASS, settings.seed) for part in (train, validation)]
     parameters = _parameters(settings, len(goals[0].weights), stays)
     sets: list[lightgbm.Dataset] = []
-    for rows, labels, weights in goals:
+    for rows, labels, weights, _ in goals:
         reference = sets[0] if sets else None
         matrix = gathered(inputs.blocks(charts, rows), len(weights))
         unbinned = lightgbm.Dataset(matrix, labels[:, 0], reference, weights, params=parameters)
@@ -125,8 +125,8 @@ def _fit(
     boosters = []
     with progress("Growing trees", unit="trees") as advance:
         for target in range(train.labels.shape[1]):
-            for dataset, (_, labels, _) in zip(sets, goals, strict=True):
-                dataset.set_label(labels[:, target])
+            for dataset, own in zip(sets, goals, strict=True):
+                dataset.set_label(own.labels[:, target])
             stopping = lightgbm.early_stopping(100, verbose=False)
             callbacks: list[Callable] = [stopping, lambda _: advance(1)]
             rounds = settings.boosted.rounds

@@ -12,6 +12,7 @@ class Goals(NamedTuple):
     rows: Rows
     labels: np.ndarray  # [rows, targets]
     weights: np.ndarray  # [rows]
+    kept: np.ndarray  # [examples], whether each is among the rows
 
 
 def draw_goals(examples: Examples, most_of_a_class: int, seed: int) -> Goals:
@@ -26,4 +27,5 @@ def draw_goals(examples: Examples, most_of_a_class: int, seed: int) -> Goals:
     positive = labels.any(axis=1).astype(np.intp)
     share = np.minimum(1, most_of_a_class / np.bincount(positive)[positive])
     kept = np.random.default_rng(seed).random(len(labels)) < share
-    return Goals(examples.rows.take(kept), labels[kept].astype(np.int8), (weights / share)[kept])
+    labels, weights = labels[kept].astype(np.int8), (weights / share)[kept]
+    return Goals(examples.rows.take(kept), labels, weights, kept)

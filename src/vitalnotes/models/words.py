@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -81,11 +82,12 @@ def hours_since_words(
     """`[rows, words]`, NaN for a word not used yet. Each stay's rows must lie together."""
     since = np.full((len(rows.stay), len(words)), np.nan, np.float32)
     number = {word: index for index, word in enumerate(words)}
+    found = cache(lambda text: [number[term] for term in terms(text, withheld) & number.keys()])
     for place, notes in _notes_by_stay(charts, rows) if words else ():
         hours = charts.notes.hour[notes]
         used = np.full((len(notes) + 1, len(words)), np.nan, np.float32)
         for row, (hour, text) in enumerate(zip(hours, charts.notes.text[notes], strict=True), 1):
-            used[row, [number[term] for term in terms(text, withheld) & number.keys()]] = hour
+            used[row, found(text)] = hour
         seen = np.searchsorted(hours, rows.hour[place], side="right")
         since[place] = rows.hour[place, None] - np.fmax.accumulate(used)[seen]
     return since

@@ -50,7 +50,7 @@ def test_a_patients_stays_are_held_out_together():
     charts, examples = ward()
     twins = examples._replace(patients=examples.patients // 2)
     plan = fitting.Plan(repeats=2, folds=5, rounds=1, seed=0, trees={})
-    folds = fitting._draw_folds(twins, len(charts.stay_ids), plan)
+    folds = fitting._draw_folds(twins, np.ones(200), len(charts.stay_ids), plan)
     assert (folds[:, ::2] == folds[:, 1::2]).all()
     assert np.bincount(folds[0]).tolist() == [40] * 5
 

@@ -12,7 +12,7 @@ from vitalnotes.models.goals import Goals
 from vitalnotes.progress import progress
 
 _ROWS_FOR_SCALING = 20_000
-_BLOCK_ROWS = 4096
+BLOCK_ROWS = 4096
 _FARTHEST = 2.5
 _PENALTIES = (2700, 900, 300, 100, 33, 11)
 _PHRASE_SIZE = 1.0
@@ -79,8 +79,8 @@ def fit_additive(
 ) -> Additive:
     """All folds are fitted at once, as columns of one product. `folds` is each row's."""
     basis = np.empty((len(table), scaler.basis(table[:0]).shape[1]), np.float32)
-    for start in range(0, len(table), _BLOCK_ROWS):
-        basis[start : start + _BLOCK_ROWS] = scaler.basis(table[start : start + _BLOCK_ROWS])
+    for start in range(0, len(table), BLOCK_ROWS):
+        basis[start : start + BLOCK_ROWS] = scaler.basis(table[start : start + BLOCK_ROWS])
     # A stay's hours are near copies, so the penalty is set against the number of stays.
     weights = goals.weights * len(np.unique(goals.rows.stay)) / goals.weights.sum()
     shares = (weights / weights.sum()).astype(np.float32)

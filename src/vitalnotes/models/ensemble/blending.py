@@ -7,8 +7,8 @@ from scipy.special import expit
 from vitalnotes.models.ensemble.additive import log_loss
 from vitalnotes.models.goals import Goals
 
-# The trees and the additive model's series say much the same, so they share a weight of 1.
-_USUAL = np.array([0.6, 0.4, 0.8])
+# The trees and the additive model's series say much the same, so they share a weight of about 1.
+_USUAL = np.array([0.6, 0.4, 0.9])
 _USUAL_SPREAD = 0.15
 
 
@@ -16,16 +16,21 @@ def fit_blend(parts: np.ndarray, goals: Goals) -> np.ndarray:
     """`[rows, parts, targets]` to `[parts, targets]`. Few patients leave the usual weights."""
     weights = goals.weights * len(np.unique(goals.rows.stay)) / goals.weights.sum()
     parts = parts - np.tensordot(weights / weights.sum(), parts, 1)
+    present = parts.std(axis=(0, 2)) > 1e-9
+    usual = _USUAL * present
+    usual[:2] /= usual[:2].sum() or 1
     targets = zip(parts.transpose(2, 0, 1), goals.labels.T, strict=True)
-    return np.column_stack([_fit_target(own, labels, weights) for own, labels in targets])
+    return np.column_stack([_fit_target(own, labels, weights, usual) for own, labels in targets])
 
 
-def _fit_target(parts: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def _fit_target(
+    parts: np.ndarray, labels: np.ndarray, weights: np.ndarray, usual: np.ndarray
+) -> np.ndarray:
     def loss_and_gradient(line: np.ndarray) -> tuple[float, np.ndarray]:
-        logits, away = line[0] + parts @ line[1:], (line[1:] - _USUAL) / _USUAL_SPREAD
+        logits, away = line[0] + parts @ line[1:], (line[1:] - usual) / _USUAL_SPREAD
         error = weights * (expit(logits) - labels)
         loss = weights @ log_loss(logits, labels) + away @ away / 2
         return loss, np.r_[error.sum(), error @ parts + away / _USUAL_SPREAD]
 
-    bounds = [(None, None)] + [(0, None)] * len(_USUAL)
-    return minimize(loss_and_gradient, np.r_[0, _USUAL], jac=True, bounds=bounds).x[1:]
+    bounds = [(None, None)] + [(0, None)] * len(usual)
+    return minimize(loss_and_gradient, np.r_[0, usual], jac=True, bounds=bounds).x[1:]

@@ -44,7 +44,7 @@ def make_plan(settings: Settings, goals: Goals, patients: int, features: int) ->
     trees = {
         "objective": "binary",
         "learning_rate": learning_rate,
-        "num_leaves": int(np.clip(np.sqrt(stays) / 5, 4, 48)),
+        "num_leaves": int(np.clip(np.sqrt(stays) / 7, 4, 48)),
         "min_data_in_leaf": int(np.clip(stays / 60, 2, 20) * rows / stays),
         "feature_fraction": float(np.clip(60 / features, 0.1, 0.7)),
         "bagging_fraction": 0.7,

@@ -1,4 +1,4 @@
-"""The series as a row of numbers: summaries, then bedside scores, then trends. All are causal."""
+"""The series as a row of numbers: summaries, totals, bedside scores and trends. All causal."""
 
 from collections.abc import Iterator
 
@@ -15,8 +15,15 @@ _RECENT = 12
 class Table(Summaries, frozen=True):
     """`boosted`'s summaries, and more."""
 
+    totals: bool = True
     scores: bool = True
     trends: bool = True
+
+    @property
+    def width(self) -> int:
+        values, times = (np.zeros((0, 1, len(self.columns)), kind) for kind in (float, int))
+        nobody = Grid(np.arange(0), values, times, values, times)
+        return 1 + sum(summary.shape[2] for summary in self.of_grid(nobody))
 
     def matrix(self, charts: Charts, rows: Rows) -> np.ndarray:
         """`[rows, features]`."""
@@ -24,10 +31,22 @@ class Table(Summaries, frozen=True):
 
     def of_grid(self, grid: Grid) -> Iterator[np.ndarray]:
         yield from super().of_grid(grid)
+        if self.totals:
+            yield from self._totals(grid)
         if self.scores:
             yield from self._scores(grid)
         if self.trends:
             yield from self._trends(grid)
+
+    def _totals(self, grid: Grid) -> Iterator[np.ndarray]:
+        """Sums, for amounts such as urine, and means that weigh a value by how long it stood."""
+        total = np.nancumsum(grid.binned[..., self.frequent], axis=1, dtype=np.float64)
+        yield total
+        yield _within(total, 24)
+        yield _within(total, _RECENT)
+        carried = grid.carried[..., self.repeated]
+        hours = np.cumsum(~np.isnan(carried), axis=1, dtype=np.float32)
+        yield mean_of(np.nancumsum(carried, axis=1, dtype=np.float64), hours)
 
     def _scores(self, grid: Grid) -> Iterator[np.ndarray]:
         values = {str(column): grid.carried[..., i] for i, column in enumerate(self.columns)}

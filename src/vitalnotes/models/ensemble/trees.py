@@ -1,6 +1,6 @@
 """Boosted trees for every fold, grown in step so that all folds together say when to stop."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import lightgbm
 import numpy as np
@@ -9,47 +9,46 @@ from vitalnotes.models.ensemble.sizing import Plan
 from vitalnotes.models.goals import Goals
 from vitalnotes.progress import progress
 
-_ROUNDS_BETWEEN_CHECKS = 10
+_ROUNDS_A_CHECK = 10
+_PATIENCE = 0.04  # as a share of the most rounds
+_SOLVED = 0.02  # the share of the first loss that is not worth more trees
 
-Forest = list[list[list[lightgbm.Booster]]]  # by target, repeat and fold
+Grove = list[list[lightgbm.Booster]]  # by target and fold
 
 
-def grow_forest(table: np.ndarray, goals: Goals, folds: np.ndarray, plan: Plan) -> Forest:
-    """`folds` is `[repeats, rows]`. Repeats take turns at random cuts and at the best cuts."""
+def grow_grove(
+    table: np.ndarray, goals: Goals, folds: np.ndarray, plan: Plan, repeat: int
+) -> Grove:
+    """`folds` is each row's. Repeats take turns at cutting at random and at the best place."""
     weights = goals.weights / goals.weights.mean()
     binned = lightgbm.Dataset(table, goals.labels[:, 0], weight=weights, params=plan.trees)
     binned.construct()
-    forest: Forest = [[] for _ in goals.labels.T]
-    with progress("Growing trees", unit="trees") as advance:
-        for repeat, fold_of in enumerate(folds):
-            own = [fold_of == fold for fold in range(plan.folds)]
-            places = [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in own]
-            sets = [[binned.subset(p.tolist()).construct() for p in pair] for pair in places]
-            for of_target, labels in zip(forest, goals.labels.T, strict=True):
-                boosters = []
-                for fold, (train, held) in enumerate(sets):
-                    train.set_label(labels[places[fold][0]])
-                    held.set_label(labels[places[fold][1]])
-                    seed = (plan.seed + repeat * plan.folds + fold) % 2**31
-                    style = {"extra_trees": repeat % 2 == 0, "seed": seed}
-                    booster = lightgbm.Booster(plan.trees | style, train)
-                    boosters.append(booster.add_valid(held, "held out"))
-                for _ in _grow(boosters, plan):
-                    advance(_ROUNDS_BETWEEN_CHECKS * plan.folds)
-                of_target.append(
-                    [lightgbm.Booster(model_str=b.model_to_string()) for b in boosters]
-                )
-    return forest
+    sides = [(folds != fold, folds == fold) for fold in range(plan.folds)]
+    sets = [[binned.subset(np.flatnonzero(s).tolist()).construct() for s in pair] for pair in sides]
+    grove = []
+    with progress(f"Growing trees, pass {repeat + 1} of {plan.repeats}", unit="trees") as advance:
+        for labels in goals.labels.T:
+            boosters = []
+            for fold, (train, held) in enumerate(sets):
+                train.set_label(labels[sides[fold][0]])
+                held.set_label(labels[sides[fold][1]])
+                seed = (plan.seed + repeat * plan.folds + fold) % 2**31
+                style = {"extra_trees": repeat % 4 in (1, 2), "seed": seed}
+                boosters.append(lightgbm.Booster(plan.trees | style, train).add_valid(held, "held"))
+            _grow(boosters, plan.rounds, advance)
+            grove.append([lightgbm.Booster(model_str=one.model_to_string()) for one in boosters])
+    return grove
 
 
-def _grow(boosters: list[lightgbm.Booster], plan: Plan) -> Iterator[None]:
+def _grow(boosters: list[lightgbm.Booster], rounds: int, advance: Callable[[int], None]) -> None:
     """The trees after the best round stay: an average of folds gains from them for longer."""
-    losses, patience = [], plan.rounds / 25 / _ROUNDS_BETWEEN_CHECKS
-    for _ in range(0, plan.rounds, _ROUNDS_BETWEEN_CHECKS):
+    losses = []
+    for _ in range(0, rounds, _ROUNDS_A_CHECK):
         for booster in boosters:
-            for _ in range(_ROUNDS_BETWEEN_CHECKS):
+            for _ in range(_ROUNDS_A_CHECK):
                 booster.update()
+        advance(_ROUNDS_A_CHECK * len(boosters))
         losses.append(sum(booster.eval_valid()[0][2] for booster in boosters))
-        yield
-        if len(losses) - np.argmin(losses) > patience or losses[-1] < 0.02 * losses[0]:
+        since_best = (len(losses) - 1 - np.argmin(losses)) * _ROUNDS_A_CHECK
+        if since_best >= _PATIENCE * rounds or losses[-1] < _SOLVED * losses[0]:
             return
