@@ -6,6 +6,7 @@ import pytest
 from tests.auditing.wards import HOURS, Ward, audited, having
 from vitalnotes.charting import reading
 from vitalnotes.tasks import TASKS
+from vitalnotes.tasks.splits import SPLITS
 from vitalnotes.training import fitting
 
 
@@ -163,8 +164,8 @@ def test_shuffled_labels_expose_training_on_the_test_patients(monkeypatch):
     split_examples = fitting.split_examples
 
     def faulty(*given):
-        samples, split, examples = split_examples(*given)
-        return samples, split, examples | dict.fromkeys(("train", "validation"), examples["test"])
+        division = split_examples(*given)
+        return division._replace(examples=dict.fromkeys(SPLITS, division.examples["test"]))
 
     ward = Ward()
     ward.train()
