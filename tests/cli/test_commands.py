@@ -13,6 +13,7 @@ import vitalnotes
 from tests.hospitals import own, stay, write_tables
 from tests.tiny_encoder import WIDTH, write_tiny_encoder
 from vitalnotes.cli import main
+from vitalnotes.explaining.cohort import explain_cohort
 from vitalnotes.text.encoder import Encoder
 
 
@@ -53,6 +54,15 @@ def test_from_raw_files_to_predictions(command, monkeypatch):
     assert max(pq.read_table("f.parquet")["hour"].to_pylist()) == 12
 
     assert command("embed store --encoder encoder")[0] == 0
+    encode = Encoder.encode
+
+    def explain_with_encoder(*given):
+        """Only the report's explanations, which delete words, have new sentences to encode."""
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Encoder, "encode", encode, raising=False)
+            return explain_cohort(*given)
+
+    monkeypatch.setattr("vitalnotes.training.run.explain_cohort", explain_with_encoder)
     monkeypatch.delattr(Encoder, "encode")
     trained = command("train store --task sepsis --encoder encoder --config quick.toml --out run")
     assert (trained[0], "AUROC" in trained[1]) == (0, True)

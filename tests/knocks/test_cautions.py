@@ -3,6 +3,7 @@ import pytest
 import vitalnotes
 from tests.hospitals import own
 from tests.knocks.site import tables
+from tests.trained_runs import trained
 
 
 def test_predict_says_when_the_model_has_learnt_the_labels(command):
@@ -11,6 +12,11 @@ def test_predict_says_when_the_model_has_learnt_the_labels(command):
     given = tables()
     own(given["stays"], given["measurements"])
     assert "learnt from" not in command("predict {site}/run data --out out.csv")[1]
+
+
+def test_predict_says_when_the_model_reads_the_future(site, tmp_path_factory, capsys):
+    vitalnotes.predict(trained(tmp_path_factory, "sepsis", protocol="paper").folder, site / "store")
+    assert "reads facts before they are known" in capsys.readouterr().err
 
 
 def test_settings_without_effect_are_named(site):

@@ -59,4 +59,4 @@ def test_a_saved_model_holds_no_word_of_fewer_than_five_patients(site, model):
     held = b"".join(content("model").values()).decode("latin-1").replace(str(site), "")
     assert "notes" in saved.model.variables
     assert ("purulent" in held) == (model != "ptsm+elmo")  # It reads letters, and lists no word.
-    assert not {NAME, SHARED_NAME, ID} & set(secrets_in(held))
+    assert not secrets_in(held)
