@@ -24,6 +24,7 @@ from vitalnotes.text import checkpoint
 OTHER_HOSPITAL = "other-hospital"
 _STAND_INS = {"DATA": OTHER_HOSPITAL, "data/eicu-demo": OTHER_HOSPITAL, "RUN": "run"}
 _QUICK = {"effort": "quick", "network": {"epochs": 1, "width": 8, "layers": 1}}
+_SHORT_NOTES = {"network": {"sequence_length": 16}}
 _MOST_STAYS = 400
 
 _CURL = argparse.ArgumentParser()
@@ -68,7 +69,10 @@ class Reader:
         check, write = preparing.checked_settings, simulator.write_hospital
 
         def quick(options, config):
-            return check(layered(_QUICK, options), config)
+            settings = check(layered(_QUICK, options), config)
+            if settings.network.sequence_length:
+                settings = check(layered(_QUICK, options, _SHORT_NOTES), config)
+            return settings
 
         def small(folder, *, stays, **others):
             write(folder, stays=min(stays, _MOST_STAYS), **others)

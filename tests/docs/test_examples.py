@@ -7,6 +7,7 @@ import shutil
 from contextlib import chdir
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import vitalnotes
@@ -24,12 +25,21 @@ OTHER_PAGES = [
 ]
 
 
+def write_other_hospital():
+    """What `DATA` stands for. Its notes are few and short, since networks are trained on it."""
+    raw = vitalnotes.simulate("other-raw", stays=80, format="tables", seed=2)
+    data = {path.stem: pd.read_csv(path, dtype=str) for path in raw.glob("*.csv")}
+    notes = data["notes"].groupby("stay_id").head(3)
+    data["notes"] = notes.assign(text=notes.text.str[:30])
+    data["measurements"] = data["measurements"].query("variable in ('heart_rate', 'lactate')")
+    vitalnotes.ingest(data, out=OTHER_HOSPITAL)
+
+
 @pytest.fixture(scope="module")
 def first_model(tmp_path_factory):
     folder = tmp_path_factory.mktemp("first-model")
     with chdir(folder):
-        raw = vitalnotes.simulate("other-raw", stays=80, format="tables", seed=2)
-        vitalnotes.ingest(raw, out=OTHER_HOSPITAL)
+        write_other_hospital()
         return folder, Reader().follow(page("first-model.md"))
 
 

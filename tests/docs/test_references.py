@@ -131,10 +131,10 @@ def first_cells_and_rows(name, start):
     return [(re.findall(r"`(.+?)`", row[0]), row) for row in rows]
 
 
-def test_the_index_of_models_says_which_are_hourly():
+def test_the_index_of_models_says_which_need_an_encoder_and_which_are_hourly():
     rows = first_cells_and_rows("models.md", "| `--model`")
-    listed = {name: row[-1].strip() == "yes" for names, row in rows for name in names}
-    assert listed == {name: find_model(name).hourly for name in MODELS}
+    listed = {name: ["yes" in cell for cell in row[-2:]] for names, row in rows for name in names}
+    assert listed == {name: [find_model(name).encodes, find_model(name).hourly] for name in MODELS}
 
 
 def test_the_architecture_lists_the_layers_that_are_enforced():
