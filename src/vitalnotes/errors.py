@@ -1,6 +1,7 @@
 """The error that a user can mend."""
 
 from collections.abc import Iterable
+from importlib.util import find_spec
 from os import PathLike
 
 
@@ -21,3 +22,11 @@ class InputError(Exception):
 def unknown_value(option: str, value: str, known: Iterable[str]) -> InputError:
     """The error for an option whose value is none of those that it takes."""
     return InputError(option, f"'{value}' is unknown", f"Choose one of: {', '.join(known)}")
+
+
+def require(where: str, extra: str, *packages: str) -> None:
+    """Refuse what needs an extra that is not installed."""
+    for package in packages:
+        if not find_spec(package):
+            cause = f"it needs {package}, which is not installed"
+            raise InputError(where, cause, f'Run: pip install "vitalnotes[{extra}]"')

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import vitalnotes
-from tests.hospitals import own, stay, write_tables
+from tests.hospitals import note, own, stay, write_tables
 from tests.tiny_encoder import WIDTH, write_tiny_encoder
 from vitalnotes.cli import main
 from vitalnotes.explaining.cohort import explain_cohort
@@ -79,6 +79,17 @@ def test_the_demo_trains_both_halves_and_each_alone(command):
     assert [line.split()[0] for line in printed.splitlines()[1:4]] == ["series", "notes", "both"]
     pages = [Path(line.split(": ")[1]) for line in printed.splitlines()[4:]]
     assert [page.name for page in pages if page.is_file()] == ["report.html", "stay.html"]
+
+
+def test_embed_of_own_tables_encodes_the_sentences_that_training_reads(command, monkeypatch):
+    write_tiny_encoder("encoder")
+    own(notes=[note(1, "Fever. Skin warm."), note(2, "Resting", "Discharge summary")])
+    encoded, encode = [], Encoder.encode
+    monkeypatch.setattr(
+        Encoder, "encode", lambda self, chunks: encoded.extend(chunks) or encode(self, chunks)
+    )
+    code, _, said = command("embed data --encoder encoder")
+    assert (code, len(encoded), "1 notes are encoded" in said) == (0, 2, True)
 
 
 def test_embed_gives_a_vector_for_every_row_in_order(command):

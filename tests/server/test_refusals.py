@@ -172,5 +172,5 @@ def test_a_paper_model_a_taken_port_and_a_missing_extra_are_refused(trained, cli
     with pytest.raises(InputError, match="cannot listen"):
         vitalnotes.serve(trained("decompensation").folder, port=client.base_url.port)
     monkeypatch.setitem(sys.modules, "uvicorn", None)
-    with pytest.raises(InputError, match=re.escape('pip install ".[serve]"')):
+    with pytest.raises(InputError, match=re.escape('pip install "vitalnotes[serve]"')):
         vitalnotes.serve("run")

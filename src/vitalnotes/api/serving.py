@@ -2,11 +2,10 @@
 
 import time
 from contextlib import AbstractContextManager, suppress
-from importlib.util import find_spec
 from pathlib import Path
 
 from vitalnotes.api.options import Place
-from vitalnotes.errors import InputError
+from vitalnotes.errors import require
 
 HOST, PORT = "127.0.0.1", 8000
 
@@ -21,10 +20,7 @@ def serving(
     device: str | None = None,
 ) -> AbstractContextManager[str]:
     """Serve for as long as a `with` block lasts, which gets the address. Port 0 is any free one."""
-    for package in ("fastapi", "fastapi_offline", "uvicorn"):
-        if not find_spec(package):
-            cause = f"it needs {package}, which is not installed"
-            raise InputError("serve", cause, 'In the checkout, run: pip install ".[serve]"')
+    require("serve", "serve", "fastapi", "fastapi_offline", "uvicorn")
     from vitalnotes.server import running
 
     return running.serving(Path(run), host, port, token, encoder, device)

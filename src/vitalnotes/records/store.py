@@ -35,7 +35,7 @@ class Manifest(BaseModel, frozen=True):
     latest_time: int | None
     cautions: list[str]
     summary: Summary
-    checksums: dict[str, int] = {}
+    checksums: dict[str, int]
 
 
 class _ShardedFile:

@@ -1,5 +1,6 @@
 """Raw files to records. A source is the only code that knows a data set's name."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -27,7 +28,7 @@ from vitalnotes.storage.cache import Cache, cache_key, file_states
 from vitalnotes.storage.manifests import SIMULATED
 from vitalnotes.storage.scratch import recover
 
-SOURCES = (MIMIC3, MIMIC4, EICU, PHYSIONET2019, PHYSIONET2012, OWN_TABLES)
+SOURCES = [MIMIC3, MIMIC4, EICU, PHYSIONET2019, PHYSIONET2012, OWN_TABLES]
 
 _NAMES_SHOWN = 8
 _SIMULATED = "These patients are simulated. The figures say nothing about real ones."
@@ -81,6 +82,7 @@ def load_records(data: Path, cache: Cache) -> Records:
     readers = [
         p for part in ("clinical", "records", "sources") for p in package.glob(f"{part}/*.py")
     ]
+    readers += filter(Path.is_file, [Path(inspect.getfile(source.read))])  # a user's own source
     key = cache_key(source.title, file_states(files), file_states(readers))
 
     def write(folder: Path) -> None:

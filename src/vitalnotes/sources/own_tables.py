@@ -53,10 +53,10 @@ FROM raw LEFT JOIN stays USING (stay_id)
 """
 
 
-def _find(folder: Path) -> dict[str, list[Path]]:
+def own_files(folder: Path) -> dict[str, list[Path]]:
     """The files that are named after each table."""
     found: dict[str, list[Path]] = {}
-    for path in sorted(folder.iterdir()):
+    for path in sorted(folder.glob("*")):
         name = path.name.partition(".")[0].strip().lower()
         if name in REQUIRED and path.name.strip().lower().endswith((*ENDINGS, *_OTHER_ENDINGS)):
             found.setdefault(name, []).append(path)
@@ -91,7 +91,7 @@ def _other_tables(folder: Path, read: Collection[Path]) -> list[Path]:
 
 
 def _files(folder: Path) -> list[Path]:
-    found = _find(folder)
+    found = own_files(folder)
     if "stays" not in found:
         return []
     files = [path for paths in found.values() for path in paths]
@@ -102,7 +102,7 @@ def _files(folder: Path) -> list[Path]:
 
 def own_note_texts(folder: Path) -> list[str] | None:
     """The text of each row of a folder's `notes` table, which needs no other column or table."""
-    found = _find(folder) if folder.is_dir() else {}
+    found = own_files(folder)
     return note_texts(_table_file(found["notes"])) if "notes" in found else None
 
 
@@ -138,7 +138,7 @@ class _Facts:
 
 
 def _read(folder: Path, intake: Intake) -> None:
-    paths = {name: _table_file(paths) for name, paths in _find(folder).items()}
+    paths = {name: _table_file(paths) for name, paths in own_files(folder).items()}
     if "measurements" not in paths:
         mend = f"Add measurements.csv, with the columns {', '.join(REQUIRED['measurements'])}"
         raise InputError(folder, "it has stays but no measurements", mend)
