@@ -8,7 +8,7 @@ demo: install
 	$(BIN)/vitalnotes demo --overwrite
 
 test: install
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

@@ -1,0 +1,25 @@
+import subprocess
+import sys
+import tarfile
+import zipfile
+from pathlib import Path
+
+PROJECT = Path(__file__).parents[1]
+
+
+def build(kind, source, out):
+    line = [sys.executable, "-m", "hatchling", "build", "--target", kind, "--directory", out]
+    subprocess.run(line, cwd=source, check=True, capture_output=True)
+    return next(out.iterdir())
+
+
+def test_a_wheel_built_from_the_source_archive_holds_every_table_and_template(tmp_path):
+    with tarfile.open(build("sdist", PROJECT, tmp_path / "sdist")) as archive:
+        archive.extractall("unpacked", filter="data")
+    wheel = build("wheel", next(Path("unpacked").iterdir()), tmp_path / "wheel")
+    with zipfile.ZipFile(wheel) as packed:
+        shipped = {name for name in packed.namelist() if name.startswith("vitalnotes/")}
+    source = PROJECT / "src"
+    files = (path for path in (source / "vitalnotes").rglob("*") if path.is_file())
+    assert shipped == {p.relative_to(source).as_posix() for p in files if p.suffix != ".pyc"}
+    assert "vitalnotes/py.typed" in shipped
