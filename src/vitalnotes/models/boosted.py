@@ -13,6 +13,7 @@ from vitalnotes.charts import Charts, Rows
 from vitalnotes.models.goals import draw_goals
 from vitalnotes.models.model import Context, Examples, ModelKind
 from vitalnotes.models.summaries import Summaries, fit_summaries, gathered
+from vitalnotes.models.tree_text import tree_text
 from vitalnotes.models.words import choose_words, hours_since_words
 from vitalnotes.progress import progress
 from vitalnotes.settings import Settings
@@ -58,7 +59,7 @@ class Boosted:
         return logits
 
     def save(self, folder: Path) -> None:
-        saved = _Saved(inputs=self.inputs, trees=[b.model_to_string() for b in self.boosters])
+        saved = _Saved(inputs=self.inputs, trees=[tree_text(b) for b in self.boosters])
         (folder / _FILE).write_text(saved.model_dump_json(), encoding="utf-8")
 
     @property

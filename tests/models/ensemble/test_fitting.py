@@ -107,3 +107,10 @@ def test_a_handful_of_stays_gives_finite_scores(stays):
     model = fit(charts, examples)
     assert np.isfinite(model.logits(charts, examples.rows)).all()
     assert np.isfinite(model.held_out()[1]).all()
+
+
+def test_a_saved_model_holds_no_patients_extreme_value(tmp_path):
+    charts, examples = ward(pulse=15)
+    charts.cells.value[0] = 173.917
+    fit(charts, examples).save(tmp_path)
+    assert "173.91" not in (tmp_path / "ensemble.json").read_text()

@@ -13,6 +13,7 @@ from vitalnotes.models.ensemble.additive import Scaler
 from vitalnotes.models.ensemble.phrases import Vocabulary
 from vitalnotes.models.ensemble.table import Table
 from vitalnotes.models.model import Context, Examples
+from vitalnotes.models.tree_text import tree_text
 from vitalnotes.progress import progress
 
 _DESCRIPTION, _WEIGHTS = "ensemble.json", "ensemble.safetensors"
@@ -60,7 +61,7 @@ class Ensemble:
         return self.out_of_fold
 
     def save(self, folder: Path) -> None:
-        trees = [[booster.model_to_string() for booster in own] for own in self.boosters]
+        trees = [[tree_text(booster) for booster in own] for own in self.boosters]
         saved = _Saved(recipe=self.recipe, trees=trees)
         (folder / _DESCRIPTION).write_text(saved.model_dump_json(), encoding="utf-8")
         names = "of_trees", "of_basis", "of_phrases", "intercepts"

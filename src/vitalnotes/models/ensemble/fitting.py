@@ -8,7 +8,7 @@ from vitalnotes.models.ensemble.blending import fit_blend
 from vitalnotes.models.ensemble.fitted import Ensemble, Recipe
 from vitalnotes.models.ensemble.members import Members
 from vitalnotes.models.ensemble.phrases import Vocabulary, fit_vocabulary
-from vitalnotes.models.ensemble.sizing import Plan, make_plan, most_rows_of_a_class
+from vitalnotes.models.ensemble.sizing import ROWS_FOR_TRENDS, Plan, make_plan, most_rows_of_a_class
 from vitalnotes.models.ensemble.table import Table
 from vitalnotes.models.ensemble.thinning import thinned_matrix
 from vitalnotes.models.ensemble.trees import grow_grove
@@ -78,6 +78,7 @@ def _choose_inputs(charts: Charts, train: Examples, context: Context) -> tuple[T
     seed, without = context.settings.seed, context.settings.ensemble.without
     some = _some_patients(train, _STAYS_FOR_COLUMNS / len(np.unique(train.rows.stay)), seed)
     kinds = {kind: kind not in without for kind in ("totals", "scores", "trends")}
+    kinds["trends"] &= len(train.labels) >= ROWS_FOR_TRENDS
     table = Table(**dict(fit_summaries(charts, some)), **kinds)
     if "words" in without:
         return table, Vocabulary()

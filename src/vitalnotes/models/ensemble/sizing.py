@@ -7,20 +7,25 @@ import numpy as np
 from vitalnotes.models.goals import Goals
 from vitalnotes.settings import Settings
 
+ROWS_FOR_TRENDS = 20_000  # with fewer, the trends' many features add more noise than signal
+
+_FEW_STAYS = 400  # below this, chance outweighs whatever more work could add
+_MANY_ROWS = 20_000
+_MOST_DISTANCE = 30  # rounds times the learning rate
+
 
 class _Effort(NamedTuple):
     repeats: int
     learning_rate: float
-    cells: int  # the most numbers in the table of one class's rows
+    rows_a_stay: int  # these two limit the rows of each class
+    cells: int
 
 
 _EFFORTS = {
-    "quick": _Effort(1, 0.1, 25_000_000),
-    "normal": _Effort(2, 0.04, 90_000_000),
-    "best": _Effort(4, 0.025, 200_000_000),
+    "quick": _Effort(1, 0.1, 4, 25_000_000),
+    "normal": _Effort(2, 0.04, 8, 90_000_000),
+    "best": _Effort(4, 0.025, 16, 200_000_000),
 }
-_ROWS_A_STAY = 8
-_FEW_STAYS = 400  # below this, chance outweighs whatever more work could add
 
 
 class Plan(NamedTuple):
@@ -32,24 +37,30 @@ class Plan(NamedTuple):
 
 
 def most_rows_of_a_class(settings: Settings, stays: int, features: int) -> int:
-    return min(_EFFORTS[settings.effort].cells // features, _ROWS_A_STAY * stays)
+    effort = _EFFORTS[settings.effort]
+    return min(effort.cells // features, effort.rows_a_stay * stays)
 
 
 def make_plan(settings: Settings, goals: Goals, patients: int, features: int) -> Plan:
     """Small cohorts get small trees. A leaf must hold more rows than a stay or two have."""
     effort, (rows, targets) = _EFFORTS[settings.effort], goals.labels.shape
     stays = len(np.unique(goals.rows.stay))
-    is_rough = targets > 1 or stays < _FEW_STAYS
-    learning_rate = effort.learning_rate * (2.5 if is_rough else 1)
+    repeats, folds, learning_rate = effort.repeats, 3, effort.learning_rate
+    if stays < _FEW_STAYS:
+        repeats, learning_rate = max(1, repeats // 2), 2.5 * learning_rate
+    elif targets > 1:
+        learning_rate *= 2.5
+    elif rows == stays < _MANY_ROWS:
+        repeats, folds = 2 * repeats, 5
     trees = {
         "objective": "binary",
         "learning_rate": learning_rate,
-        "num_leaves": int(np.clip(np.sqrt(stays) / 7, 4, 48)),
+        "num_leaves": int(np.clip(0.7 * np.cbrt(stays), 4, 48)),
         "min_data_in_leaf": int(np.clip(stays / 60, 2, 20) * rows / stays),
         "feature_fraction": float(np.clip(60 / features, 0.1, 0.7)),
         "bagging_fraction": 0.7,
         "bagging_freq": 1,
-        "lambda_l2": 10 * rows / stays,
+        "lambda_l2": float(np.clip(stays / 40, 1, 30)) * rows / stays,
         "max_bin": 31,
         "feature_pre_filter": False,
         "seed": settings.seed,
@@ -57,6 +68,5 @@ def make_plan(settings: Settings, goals: Goals, patients: int, features: int) ->
         "force_col_wise": True,
         "verbosity": -1,
     }
-    folds = min(3 if is_rough or rows > 50_000 else 5, patients)
-    repeats = max(1, effort.repeats // 2) if stays < _FEW_STAYS else effort.repeats
-    return Plan(repeats, folds, int(30 / learning_rate), settings.seed, trees)
+    rounds = round(_MOST_DISTANCE / learning_rate)
+    return Plan(repeats, min(folds, patients), rounds, settings.seed, trees)

@@ -19,7 +19,7 @@ _STAYS_AT_ONCE = 2000
 
 
 def thinned_matrix(table: Table, charts: Charts, rows: Rows, seed: int) -> np.ndarray:
-    """`[rows, features]`, from charts in which each stay has lost its own share of each variable."""
+    """`[rows, features]`, after each stay has lost its own share of each variable."""
     names, variable = np.unique([one.variable for one in charts.series], return_inverse=True)
     repeated, frequent = (
         np.isin(names, [table.columns[place].variable for place in places])
