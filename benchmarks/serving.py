@@ -137,10 +137,12 @@ def time_predict(title, run, data, *options):
 def main(options, work):
     hospital = vitalnotes.simulate(work / "hospital", stays=options.train_stays, format="tables")
     shared = {"encoder": options.encoder, "cache": work / "cache"}
-    runs = {model: work / model for model in ("ptsm+cnm", "ptsm", "boosted")}
+    runs = {model: work / model for model in ("ptsm+cnm", "ptsm", "ensemble")}
     for model, out in runs.items():
-        task = {"task": "sepsis", "hours": HOURS} if "ptsm" in model else {"task": "decompensation"}
-        vitalnotes.train(hospital, out=out, model=model, network={"epochs": 2}, **task, **shared)
+        task = {"task": "decompensation"}
+        if "ptsm" in model:
+            task = {"task": "sepsis", "hours": HOURS, "network": {"epochs": 2}}
+        vitalnotes.train(hospital, out=out, model=model, **task, **shared)
     stays = list(open_stays(hospital, 16))
     bodies = [request(*stay) for stay in stays]
     sizes = [median(len(body[name]) for body in bodies) for name in ("measurements", "notes")]
@@ -151,8 +153,8 @@ def main(options, work):
         scores = vitalnotes.predict(runs["ptsm+cnm"], tables, as_of=as_of, cache=shared["cache"])
         cases.append((json.dumps(body), scores.probability.item()))
 
-    with server(runs["boosted"]) as (web, _):
-        time_calls("boosted, every hour of one stay", web, repeated)
+    with server(runs["ensemble"]) as (web, _):
+        time_calls("ensemble, every hour of one stay", web, repeated)
     with server(runs["ptsm+cnm"]) as (web, pid):
         time_calls("ptsm+cnm, one stay, first sight", web, bodies)
         time_calls("ptsm+cnm, one stay, notes already seen", web, repeated)
@@ -167,7 +169,7 @@ def main(options, work):
     for run in runs.values():
         time_predict("1 stay without notes", run, one, "--as-of", as_of)
     many = vitalnotes.simulate(work / "many", stays=options.stays, format="tables", seed=1)
-    for model in ("ptsm", "boosted"):
+    for model in ("ptsm", "ensemble"):
         time_predict(f"{options.stays:,} stays from CSV", runs[model], many)
 
 
