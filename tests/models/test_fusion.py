@@ -1,5 +1,6 @@
 """The nine fusion models, on charts with signal planted in the series, the notes or both."""
 
+import gc
 import json
 import shutil
 import sys
@@ -19,7 +20,9 @@ from vitalnotes.models.model import Context, EncodesNotes
 from vitalnotes.settings import make_settings
 from vitalnotes.settings.layers import beneath
 from vitalnotes.settings.sepsis_paper import MODELS
+from vitalnotes.storage.cache import Cache
 from vitalnotes.text.encoder import load_encoder
+from vitalnotes.text.tuning import TunableEncoder
 
 STAYS = 240
 TRAIN, VALIDATION, TEST = np.split(np.arange(STAYS), [100, 130])
@@ -141,6 +144,20 @@ def test_the_tuned_encoder_travels_with_the_model_and_keeps_its_word_pieces(tmp_
     assert isinstance(saved, EncodesNotes)
     assert saved.note_encoder().folder == tmp_path / "model"
     assert "fine-tuned" in saved.method["Encoder"]
+
+
+def test_a_tuned_copy_leaves_the_cache_with_its_model_and_so_does_one_left_by_a_kill(tmp_path):
+    cache = Cache(tmp_path / "cache")
+    splits = EVERYONE.take(TRAIN[:16]), EVERYONE.take(VALIDATION)
+    own = replace(context("cnm", **TUNED, epochs=1), cache=cache)
+    model = find_model("cnm").fit(CHARTS, *splits, own)
+    held = model.reader.tuned.parent
+    shutil.copytree(held, held.with_name(f"{held.name}-killed"))
+    later = model.reader.after_tuning(TunableEncoder(model.reader.encoder))
+    assert len(list(cache.folder("tuned").rglob("*.safetensors"))) == 2
+    del model, later
+    gc.collect()
+    assert [path.name for path in cache.folder("tuned").iterdir()] == [".gitignore"]
 
 
 def test_joined_notes_are_cleaned_in_order_and_cut_with_room_for_the_marks():

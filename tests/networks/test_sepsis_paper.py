@@ -9,7 +9,7 @@ from torch import nn
 from tests.tiny_encoder import write_tiny_encoder
 from vitalnotes.networks.cnm import Cnm, TunedCnm
 from vitalnotes.networks.fusion import Fusion
-from vitalnotes.networks.ptsm import Ptsm, dense_interpolation, sinusoidal_positions
+from vitalnotes.networks.ptsm import SHORT_WINDOW, Ptsm, dense_interpolation, sinusoidal_positions
 from vitalnotes.settings import NetworkSettings
 from vitalnotes.text.encoder import load_encoder
 from vitalnotes.text.tuning import TunableEncoder
@@ -40,6 +40,15 @@ def test_ptsm_has_n_layers_of_eight_heads_and_ignores_a_longer_neighbour():
     values = torch.randn(2, 9, 5)
     alone = network(values[:1, :4], torch.tensor([4]))
     assert torch.allclose(network(values, torch.tensor([4, 9]))[:1], alone, atol=1e-5)
+
+
+def test_a_long_window_goes_through_the_same_layers_as_a_short_one():
+    torch.manual_seed(0)
+    network = Ptsm(5, NetworkSettings()).eval()
+    values = torch.randn(2, SHORT_WINDOW + 1, 5)
+    alone = network(values[:1, :20], torch.tensor([20]))
+    together = network(values, torch.tensor([20, SHORT_WINDOW + 1]))
+    assert torch.allclose(together[:1], alone, atol=1e-5)
 
 
 def test_cnm_pools_each_stays_own_chunks_and_needs_none():

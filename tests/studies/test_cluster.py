@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 from vitalnotes import InputError
-from vitalnotes.studies import workers
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
@@ -56,7 +55,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(study):
 
 
 def test_without_dask_runs_go_one_at_a_time_and_a_cluster_names_the_extra(study, monkeypatch):
-    monkeypatch.setattr(workers, "find_spec", lambda _: None)
+    monkeypatch.setitem(sys.modules, "distributed", None)
     options = {"variants": "ptsm", "hours": 12, "seeds": 2}
     assert len(study("sepsis-ablation", workers=None, **options).results) == 2
     with pytest.raises(InputError, match=r"\[cluster\]"):

@@ -1,19 +1,14 @@
 """The encoder's attention over one stay's notes, within a bound on the work."""
 
 from dataclasses import dataclass
-from itertools import groupby
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vitalnotes.explaining.explanation import Explanation
 from vitalnotes.explaining.passages import Passages, Word
 from vitalnotes.explaining.rescoring import Scorer
+from vitalnotes.explaining.rollouts import chunks_read, roll_out
 from vitalnotes.scoring.saved_model import SavedModel
-from vitalnotes.text.vectors import CHUNK_TOKENS
-
-if TYPE_CHECKING:
-    from vitalnotes.text.attention import AttentionReader
 
 _WORK = 25_000
 _MOST_HEAD_WEIGHTS = 1_000_000  # a byte each in the page
@@ -51,10 +46,11 @@ def encoder_attention(
     sizes = np.cumsum([len(text) for text in scorer.charts.notes.text[order]])
     count = len(order) if full else max(1, sum(scorer.encoding_work(n) <= _WORK for n in sizes))
 
-    chunks = [
-        (note, own) for note in order[:count] for own in _chunks(scorer, passages, reader, note)
-    ]
-    texts = [tuple(word.text for word in words) for _, words in chunks]
+    notes = sorted(order if scorer.chunking == "joined" else order[:count])
+    rollout: dict[int, list[tuple[Word, float]]] = {note: [] for note in notes}
+    for (note, word), weight in roll_out(reader, chunks_read(scorer, passages, notes)).items():
+        rollout[note].append((word, weight))
+
     ranked = sorted(
         ((note, one) for note, own in explanation.sentences.items() for one in own if one.words),
         key=lambda pair: -abs(pair[1].contribution),
@@ -63,45 +59,12 @@ def encoder_attention(
         (note, one.start): tuple(word.text for word in one.words[:_MOST_WORDS_FOR_HEADS])
         for note, one in ranked
     }
-    room, wanted = _MOST_HEAD_WEIGHTS, set()
+    room, wanted = _MOST_HEAD_WEIGHTS, []
     for words in dict.fromkeys(sentences.values()):
         if room > 0:
-            room -= reader.heads * (len(words) + 2) ** 2
-            wanted.add(words)
-
-    distinct = sorted({*texts, *wanted})
-    rollouts, heads = {}, {}
-    for place, attended in reader.read(distinct):
-        rollouts[distinct[place]] = attended.rollout.tolist()
-        if distinct[place] in wanted:
-            heads[distinct[place]] = Heads(distinct[place], attended.heads)
-    rollout: dict[int, list[tuple[Word, float]]] = {note: [] for note in order[:count]}
-    for (note, own), text in zip(chunks, texts, strict=True):
-        rollout[note] += zip(own, rollouts[text], strict=True)
+            room -= reader.head_count * (len(words) + 2) ** 2
+            wanted.append(words)
+    heads = {wanted[place]: Heads(wanted[place], own) for place, own in reader.heads(wanted)}
     return EncoderAttention(
         rollout, {key: heads[words] for key, words in sentences.items() if words in heads}
     )
-
-
-def _chunks(
-    scorer: Scorer, passages: Passages, reader: "AttentionReader", note: int
-) -> list[list[Word]]:
-    """A note's words, cut as the model cuts them: a chunk for each sentence, or packed."""
-    network = scorer.saved.settings.network
-    packed = network.chunk_tokens or network.sequence_length
-    limit = min(packed or CHUNK_TOKENS, reader.longest_chunk)
-    chunks: list[list[Word]] = []
-    used = 0
-    for sentence in passages.sentences(note):
-        words = passages.words(note, sentence)
-        sizes = reader.sizes([word.text for word in words])
-        runs = (np.cumsum(sizes, dtype=int) - 1) // limit
-        for _, places in groupby(range(len(words)), key=runs.__getitem__):
-            run = list(places)
-            size = sum(sizes[place] for place in run)
-            if not (packed and chunks and used + size <= limit):
-                chunks.append([])
-                used = 0
-            chunks[-1] += [words[place] for place in run]
-            used += size
-    return chunks

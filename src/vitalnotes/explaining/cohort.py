@@ -19,11 +19,14 @@ from vitalnotes.explaining.checking import (
 from vitalnotes.explaining.edits import Cuts, Edit, Passage
 from vitalnotes.explaining.passages import Passages
 from vitalnotes.explaining.rescoring import Scorer
+from vitalnotes.explaining.rollouts import Placed, chunks_read, roll_out
 from vitalnotes.explaining.shares import Family, measure_shares, note_family, variable_family
 from vitalnotes.models.model import FEWEST_PATIENTS, AttendsToNotes, Examples
 from vitalnotes.scoring.saved_model import SavedModel
 
 _MOST_STAYS = 100
+# Whatever the work, a third of the test patients are measured, within these bounds.
+_ASSURED_STAYS = FEWEST_STAYS + 1, 30
 _MOST_PARTS = 150  # a stay with more notes and variables would take the work of all the others
 _TIMES_THE_TEST = 25  # the work, against that of scoring the test stays once
 _MOST_WORK = 300_000  # hours of chart scored
@@ -78,6 +81,7 @@ def _sample(scorer: Scorer, test: Examples, work: float) -> tuple[list[Edit], in
     usable = np.flatnonzero(positive | ~np.isin(test.patients, test.patients[positive]))
     rows = random.permutation(usable[one_of_each(test.patients[usable], random)])
     turn = np.where(positive[rows], np.cumsum(positive[rows]), np.cumsum(~positive[rows]))
+    assured = np.clip(len(rows) // 3, *_ASSURED_STAYS)
     moments: list[Edit] = []
     positives = 0
     for row in rows[np.argsort(turn, kind="stable")][:_MOST_STAYS]:
@@ -87,7 +91,7 @@ def _sample(scorer: Scorer, test: Examples, work: float) -> tuple[list[Edit], in
         cost = 2 * parts * scorer.work(moment)
         if parts > _MOST_PARTS:
             continue
-        if cost > work and len(moments) >= 2 * FEWEST_STAYS:
+        if cost > work and len(moments) >= assured:
             break
         moments.append(moment)
         positives, work = positives + int(positive[row]), work - cost
@@ -149,17 +153,32 @@ def _ranked_words(
         if len(own)
     }
     notes = [(whole, note) for note, whole in leading.items()]
-    stays, sentences = [], []
+    stays: list[Ranked] = []
+    sentences: list[list[Placed]] = []
     measured = passages.measure(notes, _SHARE_FOR_WORDS * work, 2 * FEWEST_STAYS, leading_only=True)
     for note, own in measured.items():
         if words := own and own[0].words:
             parts: list[Cuts] = [frozenset([Passage(note, word.start, word.end)]) for word in words]
             scores = by_largest_side(np.array([word.contribution for word in words]))
             stays.append(Ranked(leading[note], parts, {"contribution": scores}))
-            sentences.append([word.text for word in words])
+            sentences.append([(note, word._replace(contribution=0)) for word in words])
     if scorer.encoder and len(stays) >= FEWEST_STAYS:
-        from vitalnotes.text.attention import AttentionReader
-
-        for place, attended in AttentionReader(scorer.encoder).read(sentences):
-            stays[place].scores["attention rollout"] = attended.rollout
+        _add_rollout(scorer, passages, stays, sentences)
     return stays
+
+
+def _add_rollout(
+    scorer: Scorer, passages: Passages, stays: Sequence[Ranked], sentences: Sequence[list[Placed]]
+) -> None:
+    """The same rollout as on a stay's page, of the chunks that hold each stay's sentence."""
+    from vitalnotes.text.attention import AttentionReader
+
+    assert scorer.encoder
+    chunks = []
+    for stay, words in zip(stays, sentences, strict=True):
+        notes = scorer.notes(stay.whole) if scorer.chunking == "joined" else [words[0][0]]
+        read, wanted = chunks_read(scorer, passages, notes), set(words)
+        chunks += [chunk for chunk in read if any(word in wanted for _, word in chunk)]
+    weights = roll_out(AttentionReader(scorer.encoder), chunks)
+    for stay, words in zip(stays, sentences, strict=True):
+        stay.scores["attention rollout"] = np.array([weights.get(word, 0) for word in words])

@@ -55,9 +55,7 @@ class Passages:
 
     def __init__(self, scorer: Scorer) -> None:
         self._scorer, self._texts = scorer, scorer.charts.notes.text
-        settings = scorer.saved.settings
-        withheld = find_task(settings.task).withheld
-        self._packed = settings.network.chunk_tokens is not None
+        self.withheld = withheld = find_task(scorer.saved.settings.task).withheld
         self.sentences = cache(lambda note: sentences(self._texts[note], withheld))
         self.words = cache(lambda note, sentence: find_words(self._texts[note], sentence))
 
@@ -80,7 +78,7 @@ class Passages:
 
     def encoding_work(self, copies: Sequence[tuple[int, Sentence]], *, whole: bool) -> float:
         """Of an edit to a sentence. Where sentences are packed, it shifts the rest of the note."""
-        if self._packed:
+        if self._scorer.chunking in ("packed", "written"):
             return self._scorer.encoding_work(sum(len(self._texts[note]) for note, _ in copies))
         return 0 if whole else self._scorer.encoding_work(len(copies[0][1].text))
 

@@ -8,6 +8,7 @@ from vitalnotes.charts import Charts
 from vitalnotes.explaining.edits import Edit, Editor
 from vitalnotes.models import find_model
 from vitalnotes.models.model import EncodesNotes
+from vitalnotes.models.network_settings import chunking
 from vitalnotes.scoring.saved_model import SavedModel
 
 # Work is counted in hours of chart scored, and not by the clock, so that results are repeatable.
@@ -30,6 +31,7 @@ class Scorer:
         encodes = self.reads_notes and len(charts.notes.stay)
         model = saved.model
         self.encoder = model.note_encoder() if encodes and isinstance(model, EncodesNotes) else None
+        self.chunking = chunking(saved.settings)
         self._hourly = find_model(str(saved.settings.model)).hourly
         self._reading_work = _HOURS_TO_LOOK_UP_A_CHARACTER
         if isinstance(model, EncodesNotes):
@@ -64,10 +66,9 @@ class Scorer:
         """What it takes to score an edit, but for encoding the sentences that it changes."""
         characters = sum(map(len, self.charts.notes.text[self.notes(edit)]))
         work = edit.hours[-1] + characters * self._reading_work
-        network = self.saved.settings.network
-        if not self._hourly and (network.fine_tune or network.sequence_length):
+        if self.chunking == "joined":
             # Joined notes are one chunk, which is encoded afresh for every edit.
-            longest = (network.sequence_length or 512) * _CHARACTERS_PER_PIECE
+            longest = (self.saved.settings.network.sequence_length or 512) * _CHARACTERS_PER_PIECE
             work += self.encoding_work(min(characters, longest))
         return work if self._hourly else work * (len(edit.hours) + 1) / 2
 

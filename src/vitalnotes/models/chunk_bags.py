@@ -25,6 +25,16 @@ class ChunkBags:
         counts = self.counts[rows]
         return self.table[self.chunks[ranges(self.starts[rows], counts)]], counts
 
+    def packed_once(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The distinct vectors, the counts, and each chunk's line among those vectors.
+
+        The edited copies of a stay that an explanation scores share nearly all their chunks.
+        """
+        counts = self.counts[rows]
+        chunks = self.chunks[ranges(self.starts[rows], counts)]
+        distinct, lines = np.unique(chunks, return_inverse=True)
+        return self.table[distinct], counts, lines
+
     def scaling(self) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the deviation of each dimension: `[CLS]` vectors lie in a narrow cone."""
         some = self.table[self.chunks[:: max(1, len(self.chunks) // _CHUNKS_FOR_SCALING)]]

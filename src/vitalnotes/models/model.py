@@ -104,9 +104,11 @@ class EncodesNotes(Protocol):
 class ModelKind:
     """`fit` takes training examples and then validation examples.
 
-    An `hourly` model scores all of a stay's hours in one pass, and so can do an hourly task.
+    An `hourly` model scores all of a stay's hours in one pass, and so can do an hourly task. One
+    that `encodes` reads notes through `--encoder`, so a study encodes them before its runs.
     """
 
     hourly: bool
     fit: Callable[[Charts, Examples, Examples, Context], Model]
     load: Callable[[Path, Context], Model]
+    encodes: bool = False

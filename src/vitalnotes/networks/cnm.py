@@ -24,12 +24,13 @@ class Cnm(nn.Module):
             nn.Dropout(settings.dropout), nn.Linear(2 * width, width), activation()
         )
 
-    def forward(self, vectors: Tensor, counts: Tensor) -> Tensor:
+    def forward(self, vectors: Tensor, counts: Tensor, lines: Tensor | None = None) -> Tensor:
         """`[chunks, encoder width]`, stay after stay, and `[stays]` to `[stays, width]`.
 
-        A stay with no chunks pools to zeros.
+        With `lines`, chunk `i` has the vector `lines[i]`. A stay with no chunks pools to zeros.
         """
         chunks = self.chunk((vectors - self.centre) / self.spread)
+        chunks = chunks if lines is None else chunks.index_select(0, lines)
         owner = torch.repeat_interleave(counts)[:, None].expand_as(chunks)
         empty = chunks.new_zeros(len(counts), chunks.shape[1])
         pooled = [

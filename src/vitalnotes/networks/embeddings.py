@@ -57,8 +57,9 @@ class MeanOfChunks(nn.Module):
         self.centre = nn.Buffer(torch.zeros(encoder_width))
         self.spread = nn.Buffer(torch.ones(encoder_width))
 
-    def forward(self, vectors: Tensor, counts: Tensor) -> Tensor:
+    def forward(self, vectors: Tensor, counts: Tensor, lines: Tensor | None = None) -> Tensor:
         """`[chunks, encoder width]` and `[notes]` to `[notes, encoder width]`."""
+        vectors = vectors if lines is None else vectors.index_select(0, lines)
         sums = vectors.new_zeros(len(counts), vectors.shape[1])
         sums.index_add_(0, torch.repeat_interleave(counts), vectors)
         return (sums / counts[:, None] - self.centre) / self.spread
@@ -78,5 +79,5 @@ class NoteEmbedding(nn.Module):
 
     def forward(self, notes: NoteInputs) -> Tensor:
         """`[notes, width]`."""
-        pooled = self.pooling(notes.vectors, notes.chunks)
+        pooled = self.pooling(notes.vectors, notes.chunks, notes.lines)
         return self.linear(torch.cat([pooled, scaled_time(notes.timeline.hour)[:, None]], dim=1))

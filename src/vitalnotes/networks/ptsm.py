@@ -1,11 +1,16 @@
 """The physiological time series model of the sepsis paper's section 4.2."""
 
+from typing import cast
+
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear, scaled_dot_product_attention
 
 from vitalnotes.settings import NetworkSettings
 
 HEADS = 8
+# Up to this many hours the attention weights are few enough to hold, and so get their own dropout.
+SHORT_WINDOW = 48
 ACTIVATIONS = {"relu": nn.ReLU, "selu": nn.SELU, "gelu": nn.GELU}
 
 
@@ -25,6 +30,21 @@ def dense_interpolation(states: Tensor, lengths: Tensor, coefficient: int) -> Te
     relative = (coefficient * hours / lengths[:, None])[:, None]
     weights = (1 - (relative - places).abs() / coefficient) ** 2
     return (weights * (hours <= lengths[:, None, None])) @ states
+
+
+def over_many_hours(layer: nn.TransformerEncoderLayer, states: Tensor, padding: Tensor) -> Tensor:
+    """The layer on `[stays, hours, width]`, by the kernel that never holds the attention weights.
+
+    The layer's own `forward` does hold them: to drop some in training, and for a mask in scoring.
+    """
+    attention = layer.self_attn
+    projected = linear(layer.norm1(states), attention.in_proj_weight, attention.in_proj_bias)
+    queries, keys, values = projected.unflatten(2, (3, HEADS, -1)).permute(2, 0, 3, 1, 4)
+    mask = ~padding[:, None, None] if padding.any() else None
+    mixed = scaled_dot_product_attention(queries, keys, values, mask).transpose(1, 2).flatten(2)
+    states = states + layer.dropout1(attention.out_proj(mixed))
+    hidden = layer.dropout(layer.linear1(layer.norm2(states)).relu())
+    return states + layer.dropout2(layer.linear2(hidden))
 
 
 class Ptsm(nn.Module):
@@ -54,7 +74,10 @@ class Ptsm(nn.Module):
         states = states + sinusoidal_positions(*states.shape[1:]).to(states)
         padding = torch.arange(values.shape[1], device=values.device) >= lengths[:, None]
         for layer in self.layers:
-            states = layer(states, src_key_padding_mask=padding if padding.any() else None)
+            if values.shape[1] > SHORT_WINDOW:
+                states = over_many_hours(cast(nn.TransformerEncoderLayer, layer), states, padding)
+            else:
+                states = layer(states, src_key_padding_mask=padding if padding.any() else None)
         # The algorithm sums over hours; dividing keeps its scale the same for any window.
         summary = dense_interpolation(states, lengths, self.coefficient) / lengths[:, None, None]
         return self.output(summary.flatten(1))

@@ -64,11 +64,12 @@ class Timeline:
 
 
 class NoteInputs(NamedTuple):
-    """Entry `i` of the timeline has the next `chunks[i]` lines of `vectors`."""
+    """Entry `i` of the timeline has the next `chunks[i]` of `vectors`, or of `vectors[lines]`."""
 
     timeline: Timeline
     vectors: Tensor  # [chunks, encoder width]
     chunks: Tensor
+    lines: Tensor | None = None
 
 
 class Stays(NamedTuple):

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
+from vitalnotes.models import find_model
 from vitalnotes.models.encoder_use import named_encoder
+from vitalnotes.models.network_settings import chunking
 from vitalnotes.scoring.saved_model import model_context
 from vitalnotes.settings import Settings
 from vitalnotes.storage.cache import Cache
@@ -13,16 +15,10 @@ from vitalnotes.tasks import find_task
 from vitalnotes.text.encoder import Encoder
 from vitalnotes.text.vectors import chunk_vectors
 
-# A model that is missing here still works: each of its runs encodes what the cache lacks.
-_READ_THROUGH_AN_ENCODER = (
-    *("ptsm+cnm", "cnm", "lstm+cnm", "bilstm+cnm", "gru+cnm"),
-    *("crossmodal", "crossmodal-notes", "lstm-notes", "lstm+notes"),
-)
-
 
 def needs_encoder(order: Order) -> bool:
     settings = order.settings
-    reads = settings.model in _READ_THROUGH_AN_ENCODER and settings.note_types != ()
+    reads = find_model(str(settings.model)).encodes and settings.note_types != ()
     return reads and count_notes(order.charts) > 0
 
 
@@ -46,7 +42,7 @@ class Encoding:
     def fill_cache(self, orders: Iterable[Order]) -> None:
         for order in orders:
             settings, types = order.settings, order.settings.note_types
-            tokens, cleaned = settings.network.chunk_tokens, settings.network.clean_text
+            tokens, cleaned = settings.network.chunk_tokens, chunking(settings) != "written"
             reading = order.cohort, order.encoder, settings.device, tokens, cleaned, types
             if reading not in self._encoded and reads_chunks(order):
                 chunk_vectors(
@@ -67,5 +63,4 @@ class Encoding:
 
 def reads_chunks(order: Order) -> bool:
     """Joined notes are encoded by the run itself."""
-    network = order.settings.network
-    return needs_encoder(order) and not (network.fine_tune or network.sequence_length)
+    return needs_encoder(order) and chunking(order.settings) != "joined"

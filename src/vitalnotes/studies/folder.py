@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from vitalnotes.models.network_settings import set_in_vain
 from vitalnotes.records.export import write_table
 from vitalnotes.records.schema import Records
 from vitalnotes.report.study import Section, StudySummary, write_study_report
@@ -89,7 +90,8 @@ def _write(path: Path, content: Sequence[Line] | pa.Table | str) -> None:
 
 
 def _cautions(bench: Bench, records: Records) -> list[str]:
-    cautions = [*records.cautions, *records.doubts]
+    cautions = set_in_vain([run.job.settings for run in bench.done])
+    cautions += [*records.cautions, *records.doubts]
     # A task's last hour stands for its others, whose cautions differ only in their numbers.
     latest = {(run.job.settings.task, run.job.variant): run for run in bench.done}
     for job, _, outcome in latest.values():

@@ -24,6 +24,7 @@ _NONE, _ALL = "none", "all"
 _LEAST_SHARE, _MOST_TYPES, _TYPES_IN_THE_PAPER = 0.01, 9, 7
 _ORDERS = {"rising": "Table 4, and Figures 2 and 4", "falling": "Table 5, and Figures 4 and 5"}
 _FALSE_CREDITS = 0.05
+_ENOUGH_SEEDS = 5
 
 
 def _types(request: Request) -> dict[str, tuple[str, ...]]:
@@ -65,7 +66,7 @@ def _conduct(request: Request, jobs: list[Job], bench: Bench) -> Findings:
     done, types = bench.run(jobs), _types(request)
     means = Means(jobs, done, None if "model" in request.given else request.records())
     differences = [line for one in means.problems for line in _differences(means, one)]
-    sections = [_worth(differences)] if differences else []
+    sections = [_worth(differences, request.seeds)] if differences else []
     single = {variant: variant for variant in means.variants if ":" not in variant}
     if single:
         text = "No notes, all, each type alone (+) and all but each (-), always with the series. "
@@ -126,7 +127,7 @@ def _differences(means: Means, problem: Problem) -> Iterator[Line]:
             yield names | with_interval(gap) | {"credited": int(credited)}
 
 
-def _worth(differences: Sequence[Line]) -> Section:
+def _worth(differences: Sequence[Line], seeds: int) -> Section:
     rows, last = [], None
     for first, second in zip(differences[::2], differences[1::2], strict=True):
         more, fewer, problem = (
@@ -148,6 +149,11 @@ def _worth(differences: Sequence[Line]) -> Section:
         "holds after allowing for the number of comparisons. Otherwise the interval says how much "
         "it could still add."
     )
+    if seeds < _ENOUGH_SEEDS:
+        text += (
+            f" Fewer than {_ENOUGH_SEEDS} seeds show the luck of training poorly, so a type may be "
+            "credited for that luck, or missed."
+        )
     table = Table(["Task", "Notes", "Gain in AUROC", "Second metric", "Verdict"], rows, 2)
     return Section("Which notes are worth extracting?", text, table)
 

@@ -7,13 +7,12 @@ who had helped to choose it.
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from importlib.util import find_spec
 from itertools import product
 from typing import Any
 
 import tomli_w
 
-from vitalnotes.errors import InputError
+from vitalnotes.errors import require
 from vitalnotes.report.study import Cell, Section, Table
 from vitalnotes.settings.layers import layered
 from vitalnotes.studies.bench import Bench, Done
@@ -86,9 +85,8 @@ def _merit(run: Done) -> float:
 
 def _plan(request: Request) -> list[Job]:
     """A job for each model and hour, from which its trials are made."""
-    if request.trials and not find_spec("optuna"):
-        cause = "it needs optuna, which is not installed"
-        raise InputError("sepsis-search", cause, 'In the checkout, run: pip install ".[search]"')
+    if request.trials:
+        require("sepsis-search", "search", "optuna")
     variants = request.chosen({model: {"model": model} for model in MODELS})
     firsts = replace(request, seeds=1).jobs(variants, ["sepsis"])
     searches = [_Search(request, first) for first in firsts]

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ import pyarrow.parquet as pq
 
 from vitalnotes.charts import Cells, Charts, Notes, Rows, Series
 from vitalnotes.storage.cache import Cache, cache_key
+from vitalnotes.storage.scratch import NEW, scratch_in
 from vitalnotes.tasks.samples import Samples, Step
 
 KIND = "cohorts"
@@ -19,8 +19,8 @@ KIND = "cohorts"
 
 def share_charts(samples: Samples, charts: Charts, cache: Cache) -> str:
     """Store them under a hash of their content, which then stands for the data in a run's key."""
-    with tempfile.TemporaryDirectory(dir=cache.folder(KIND)) as scratch:
-        written = Path(scratch)
+    with scratch_in(cache.folder(KIND)) as scratch:
+        written = scratch / NEW
         _write(written, samples, charts)
         key = _digest(written)
 

@@ -10,14 +10,13 @@ from typing import TYPE_CHECKING
 
 from joblib import cpu_count
 
-from vitalnotes.errors import InputError
+from vitalnotes.errors import InputError, require
 from vitalnotes.progress import console, say
 from vitalnotes.studies.work import Order, carry_out, gpus_for
 
 if TYPE_CHECKING:
     from distributed import Client
 
-_INSTALL = 'In the checkout, run: pip install ".[cluster]"'
 _LOOPBACK = "127.0.0.1"
 _SECONDS_TO_CONNECT = 10
 
@@ -30,9 +29,8 @@ class Workers(ExitStack):
         if scheduler and count:
             raise InputError("--workers", "a cluster has its own", "Leave out this or --scheduler")
         self._has_dask = find_spec("distributed") is not None
-        if (scheduler or (count or 1) > 1) and not self._has_dask:
-            option = "--scheduler" if scheduler else "--workers"
-            raise InputError(option, "it needs Dask, which is not installed", _INSTALL)
+        if scheduler or (count or 1) > 1:
+            require("--scheduler" if scheduler else "--workers", "cluster", "distributed")
         self._scheduler, self._count = scheduler, count
         self._client: Client | None = None
 
@@ -64,7 +62,7 @@ class Workers(ExitStack):
             self._client = self.enter_context(_local_client(count))
         if not self._client:
             if not self._has_dask and not self._count:
-                say(f"Without Dask, one run goes at a time. {_INSTALL}")
+                say('Without Dask, one run goes at a time. Run: pip install "vitalnotes[cluster]"')
             yield from ((order, carry_out(order)) for order in orders)
             return
         if not count:

@@ -1,25 +1,19 @@
 """An encoder's attention among words: its heads, and their rollout (Abnar and Zuidema, 2020)."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 import torch
 
-from vitalnotes.text import checkpoint
+from vitalnotes.text import bert, checkpoint
 from vitalnotes.text.encoder import Encoder
-from vitalnotes.text.tuning import TunableEncoder
 
 _PIECES_AT_ONCE = 512
 
-
-class Attended(NamedTuple):
-    """Of one chunk. Its `[CLS]` and `[SEP]` are the first and last of the heads' words."""
-
-    rollout: np.ndarray  # [words], where 1 is the chunk's average word
-    heads: np.ndarray  # [layers, heads, words + 2, words + 2], from each query to each key
+# From equally long chunks to each layer's attention, `[chunks, heads, pieces, pieces]`.
+_Pass = Callable[[list[list[int]]], Sequence[torch.Tensor]]
 
 
 def rollout(attention: np.ndarray) -> np.ndarray:
@@ -33,52 +27,77 @@ def rollout(attention: np.ndarray) -> np.ndarray:
     return share
 
 
-def by_word(attention: np.ndarray, sizes: Sequence[int]) -> Attended:
-    """Join the pieces of words that have these `sizes`, between `[CLS]` and `[SEP]`.
+def by_word(attention: np.ndarray, sizes: Sequence[int]) -> np.ndarray:
+    """`[layers, heads, words + 2, words + 2]`, for words of these `sizes` between the two marks.
 
-    Attention to a word is the sum over its pieces, and attention from it their mean. Rollout is
-    scaled by the chunk's words, so that long and short chunks compare (notes paper, appendix C.1).
+    Attention to a word is the sum over its pieces, and attention from it their mean.
     """
     joins = np.eye(len(sizes) + 2, dtype=attention.dtype).repeat([1, *sizes, 1], axis=0)
-    words = (rollout(attention) @ joins)[1:-1]
-    heads = (joins / joins.sum(axis=0).clip(min=1)).T @ attention @ joins
-    return Attended(words * len(words) / (words.sum() or 1), heads)
+    return (joins / joins.sum(axis=0).clip(min=1)).T @ attention @ joins
 
 
 class AttentionReader:
-    """Runs an encoder in float32 on the processor, and keeps its attention."""
+    """Runs an encoder in float32 on the processor, and keeps its attention.
+
+    Its answers come in any order, each after the place of its question.
+    """
 
     def __init__(self, encoder: Encoder) -> None:
-        self._encoder = encoder
-        self._network = TunableEncoder(encoder).model.eval()
-        self._network.set_attn_implementation("eager")
-        config = self._network.config
-        self._cls, self._sep = (
-            checkpoint.read_tokenizer(encoder.folder, config.model_type).encode("").ids
-        )
-        self.heads: int = config.num_hidden_layers * config.num_attention_heads  # in all layers
-        self.longest_chunk = encoder.longest_chunk
+        self._encoder, config = encoder, checkpoint.read_config(encoder.folder)
+        self._layers = (_own_pass if bert.is_plain_bert(config) else _transformers_pass)(encoder)
+        [(_, of_nothing)] = self._attention([[]])
+        self.head_count: int = of_nothing.shape[0] * of_nothing.shape[1]
 
-    def sizes(self, words: Sequence[str]) -> list[int]:
-        """How many pieces each word has."""
-        return [len(pieces) for pieces in self._pieces(words)]
+    def rollouts(self, chunks: Sequence[Sequence[int]]) -> Iterator[tuple[int, np.ndarray]]:
+        """`[pieces]` for each run of word pieces."""
+        return ((place, rollout(attention)[1:-1]) for place, attention in self._attention(chunks))
 
-    def read(self, chunks: Sequence[Sequence[str]]) -> Iterator[tuple[int, Attended]]:
-        """Each chunk's place and attention, in any order. Pieces that do not fit get none."""
-        by_length = defaultdict(list)
-        for place, words in enumerate(chunks):
-            pieces = self._pieces(words)
-            ends = np.cumsum([0, *map(len, pieces)]).clip(max=self.longest_chunk)
-            ids = [self._cls, *list(chain.from_iterable(pieces))[: ends[-1]], self._sep]
-            by_length[len(ids)].append((place, np.diff(ends).tolist(), ids))
+    def heads(self, sentences: Sequence[Sequence[str]]) -> Iterator[tuple[int, np.ndarray]]:
+        """`by_word` for each sentence's words. Pieces that do not fit get none."""
+        longest = self._encoder.longest_chunk
+        pieces = [self._encoder.word_pieces(words) for words in sentences]
+        chunks = [list(chain.from_iterable(own))[:longest] for own in pieces]
+        for place, attention in self._attention(chunks):
+            ends = np.cumsum([0, *map(len, pieces[place])]).clip(max=longest)
+            yield place, by_word(attention, np.diff(ends).tolist())
+
+    def _attention(self, chunks: Sequence[Sequence[int]]) -> Iterator[tuple[int, np.ndarray]]:
+        (first, last), by_length = self._encoder.marks, defaultdict(list)
+        for place, pieces in enumerate(chunks):
+            by_length[len(pieces) + 2].append((place, [first, *pieces, last]))
         for length, alike in by_length.items():
             step = max(1, _PIECES_AT_ONCE // length)
             for start in range(0, len(alike), step):
-                places, sizes, batch = zip(*alike[start : start + step], strict=True)
+                places, batch = zip(*alike[start : start + step], strict=True)
                 with torch.inference_mode():
-                    layers = self._network(torch.tensor(batch), output_attentions=True).attentions
-                attention = torch.stack(layers, dim=1).numpy()
-                yield from zip(places, map(by_word, attention, sizes), strict=True)
+                    layers = self._layers(list(batch))
+                yield from zip(places, torch.stack(layers, dim=1).numpy(), strict=True)
 
-    def _pieces(self, words: Sequence[str]) -> list[list[int]]:
-        return self._encoder.pieces([f" {word}" for word in words])
+
+def _own_pass(encoder: Encoder) -> _Pass:
+    """Importing Transformers would take longer than all the rest."""
+    found: list[torch.Tensor] = []
+
+    def softmax(scores: torch.Tensor) -> torch.Tensor:
+        found.append(scores.softmax(dim=-1))
+        return found[-1]
+
+    config, device = checkpoint.read_config(encoder.folder), torch.device("cpu")
+    with checkpoint.reading(encoder.name, "weights"):
+        weights = bert.read_weights(checkpoint.weight_files(encoder.folder))
+        network = bert.PackedBert(
+            weights, config, torch.float32, device, int8=False, softmax=softmax
+        )
+
+    def layers(chunks: list[list[int]]) -> list[torch.Tensor]:
+        found.clear()
+        network(chunks)
+        return found
+
+    return layers
+
+
+def _transformers_pass(encoder: Encoder) -> _Pass:
+    network = checkpoint.read_network(encoder.name, encoder.folder, torch.float32).eval()
+    network.set_attn_implementation("eager")
+    return lambda chunks: network(torch.tensor(chunks), output_attentions=True).attentions

@@ -48,7 +48,8 @@ def read_weights(files: list[Path]) -> dict[str, Tensor]:
 class PackedBert:
     """Products are computed in `dtype`. What flows between layers stays in float32.
 
-    With `int8`, the linear products of all layers but the last are in int8 instead.
+    With `int8`, the linear products of all layers but the last are in int8 instead. With a
+    `softmax`, every layer weighs its scores by that and is computed for every token.
     """
 
     def __init__(
@@ -59,6 +60,7 @@ class PackedBert:
         device: torch.device,
         *,
         int8: bool,
+        softmax: Step | None = None,
     ) -> None:
         def tensor(name: str) -> Tensor:
             return weights[name].to(device, torch.float32)
@@ -91,6 +93,9 @@ class PackedBert:
             + tensor("embeddings.token_type_embeddings.weight")[0]
         )
         self._norm = _norm(affine("embeddings.LayerNorm"), epsilon)
+        if softmax:
+            self._layers = [_whole_layer(layer(n), dtype, softmax) for n in range(last + 1)]
+            return
         make: Callable[[LayerWeights, torch.dtype], Layer] = _whole_layer
         if int8:
             from vitalnotes.text.int8 import Int8Layer
@@ -110,7 +115,7 @@ class PackedBert:
         return states
 
 
-def _whole_layer(weights: LayerWeights, dtype: torch.dtype) -> Layer:
+def _whole_layer(weights: LayerWeights, dtype: torch.dtype, softmax: Step | None = None) -> Layer:
     project, finish = float_linear(*weights.query_key_value, dtype), _finish(weights, dtype)
     heads = weights.heads
 
@@ -118,7 +123,8 @@ def _whole_layer(weights: LayerWeights, dtype: torch.dtype) -> Layer:
         projected, attended = project(states), []
         for tokens, count, length in alike_chunks(lengths):
             parts = projected[tokens].view(count, length, 3, heads, -1).permute(2, 0, 3, 1, 4)
-            found = attention(parts[0], parts[1], parts[2])
+            query, key, value = parts
+            found = softmax(query @ key.mT) @ value if softmax else attention(query, key, value)
             attended.append(found.transpose(1, 2).reshape(count * length, -1))
         return finish(states, torch.cat(attended))
 

@@ -107,6 +107,26 @@ def read_tokenizer(folder: Path, model_type: str) -> Tokenizer:
     return tokenizer
 
 
+def read_network(name: str, folder: Path, dtype: Any) -> Any:
+    """The encoder as Transformers builds it, with every weight but the unused pooler's."""
+    from transformers import AutoConfig, AutoModel
+    from transformers.utils.logging import disable_progress_bar
+
+    disable_progress_bar()
+    with reading(name, "weights"):
+        network, report = AutoModel.from_pretrained(
+            folder,
+            config=AutoConfig.for_model(**read_config(folder)),
+            dtype=dtype,
+            trust_remote_code=False,
+            output_loading_info=True,
+        )
+    if any(not key.startswith("pooler.") for key in report["missing_keys"]):
+        raise unusable(name, "some of its weights are missing")
+    network.pooler = None
+    return network
+
+
 def _lacking(folder: Path) -> str | None:
     if not (folder / "config.json").is_file():
         return "config.json"

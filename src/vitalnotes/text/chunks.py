@@ -26,13 +26,12 @@ def sentence_chunks(
     """
     notes = [sentences(text, withheld) for text in texts]
     distinct = list({sentence.text for note in notes for sentence in note})
-    # Byte-pair tokenizers mark the start of a word by the space before it.
-    pieces = dict(zip(distinct, encoder.pieces([f" {text}" for text in distinct]), strict=True))
+    pieces = dict(zip(distinct, encoder.word_pieces(distinct), strict=True))
     chunked = []
     for note in notes:
         chunks: list[Chunk] = []
         for start, end, text in note:
-            for run in _runs(pieces[text], limit):
+            for run in runs_of(pieces[text], limit):
                 if packed and chunks and len(chunks[-1].pieces) + len(run) <= limit:
                     chunks[-1] = Chunk(chunks[-1].start, end, chunks[-1].pieces + run)
                 else:
@@ -49,7 +48,7 @@ def written_chunks(
     return [
         [
             Chunk(spans[0][0], spans[-1][1], run)
-            for run, spans in zip(_runs(pieces, limit), _runs(places, limit), strict=True)
+            for run, spans in zip(runs_of(pieces, limit), runs_of(places, limit), strict=True)
         ]
         for pieces, places in notes
     ]
@@ -57,8 +56,9 @@ def written_chunks(
 
 def even_chunks(encoder: Encoder, texts: Sequence[str], limit: int) -> list[list[list[int]]]:
     """For each note, uncleaned, its runs of `limit` word pieces. An empty note has an empty run."""
-    return [_runs(pieces, limit) or [[]] for pieces in encoder.pieces(texts)]
+    return [runs_of(pieces, limit) or [[]] for pieces in encoder.pieces(texts)]
 
 
-def _runs(pieces: list[_Piece], limit: int) -> list[list[_Piece]]:
+def runs_of(pieces: list[_Piece], limit: int) -> list[list[_Piece]]:
+    """Every run but the last has `limit` pieces."""
     return [pieces[start : start + limit] for start in range(0, len(pieces), limit)]

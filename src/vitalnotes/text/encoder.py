@@ -40,7 +40,7 @@ class Encoder:
             raise checkpoint.unusable(name, "its tokenizer has no [CLS] and [SEP]")
         if self._tokenizer.get_vocab_size() > words:
             raise checkpoint.unusable(name, "its vocabulary is larger than config.json says")
-        self._cls, self._sep = marks
+        self.marks = marks[0], marks[1]
         # A note that spells "[SEP]" is still only text.
         self._tokenizer.encode_special_tokens = True
         # RoBERTa and its kin number their positions from 2.
@@ -73,6 +73,10 @@ class Encoder:
         encodings = self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)
         return [encoding.ids for encoding in encodings]
 
+    def word_pieces(self, words: Sequence[str]) -> list[list[int]]:
+        """Byte-pair tokenizers mark the start of a word by the space before it."""
+        return self.pieces([f" {word}" for word in words])
+
     def placed_pieces(self, texts: Sequence[str]) -> list[tuple[list[int], list[tuple[int, int]]]]:
         """Each text's word pieces, and where in it each begins and ends."""
         encodings = self._tokenizer.encode_batch(texts, add_special_tokens=False)
@@ -86,8 +90,7 @@ class Encoder:
     def _engine(self) -> "Engine":
         from vitalnotes.text.precision import Engine
 
-        marks = self._cls, self._sep
-        return Engine(self.name, self.folder, self._config, self._device, self.pieces, marks)
+        return Engine(self.name, self.folder, self._config, self._device, self.pieces, self.marks)
 
     def _remembered(self, depends_on: object, find: Callable[[], str]) -> str:
         if self.cache is None:

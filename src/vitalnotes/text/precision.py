@@ -130,16 +130,7 @@ class Engine:
         return lambda chunks: network(chunks) - shift
 
     def _load_with_transformers(self, dtype: torch.dtype) -> Network:
-        from transformers import AutoModel
-        from transformers.utils import logging
-
-        logging.disable_progress_bar()
-        model, report = AutoModel.from_pretrained(
-            self._folder, dtype=dtype, trust_remote_code=False, output_loading_info=True
-        )
-        if any(not key.startswith("pooler.") for key in report["missing_keys"]):
-            raise checkpoint.unusable(self._name, "some of its weights are missing")
-        model.to(self._device).eval()
+        model = checkpoint.read_network(self._name, self._folder, dtype).to(self._device).eval()
 
         def padded(chunks: list[list[int]]) -> torch.Tensor:
             rows = [torch.tensor(chunk, device=self._device) for chunk in chunks]

@@ -3,7 +3,6 @@
 import json
 import shutil
 from pathlib import Path
-from typing import Any
 
 import torch
 from safetensors.torch import save_file
@@ -21,27 +20,12 @@ class TunableEncoder(nn.Module):
     """The table of word pieces stays frozen: its changed rows would list the patients' words."""
 
     def __init__(self, encoder: Encoder) -> None:
-        from transformers import AutoConfig, AutoModel
-        from transformers.utils import logging
-
         super().__init__()
         self._origin, self._width = encoder.folder, encoder.width
         self._config = checkpoint.read_config(encoder.folder)
-        self._cls, self._sep = self._tokenizer().encode("").ids
-        logging.disable_progress_bar()
-        with checkpoint.reading(encoder.name, "weights"):
-            model, report = AutoModel.from_pretrained(
-                encoder.folder,
-                config=AutoConfig.for_model(**self._config),
-                dtype=torch.float32,
-                trust_remote_code=False,
-                output_loading_info=True,
-            )
-        if any(not key.startswith("pooler.") for key in report["missing_keys"]):
-            raise checkpoint.unusable(encoder.name, "some of its weights are missing")
-        model.pooler = None
-        model.get_input_embeddings().requires_grad_(False)
-        self.model = model
+        self._cls, self._sep = encoder.marks
+        self.model = checkpoint.read_network(encoder.name, encoder.folder, torch.float32)
+        self.model.get_input_embeddings().requires_grad_(False)
 
     def forward(self, pieces: Tensor, lengths: Tensor) -> Tensor:
         """`[chunks, longest]` and `[chunks]` to the `[CLS]` vectors `[chunks, width]`."""
@@ -56,12 +40,9 @@ class TunableEncoder(nn.Module):
         """Write `FILES`, which `load_encoder` reads."""
         config, tokenizer, casing, weights = (folder / name for name in FILES)
         config.write_text(json.dumps(self._config), encoding="utf-8")
-        self._tokenizer().save(str(tokenizer))
+        checkpoint.read_tokenizer(self._origin, self._config["model_type"]).save(str(tokenizer))
         if (self._origin / _CASING).is_file():
             shutil.copyfile(self._origin / _CASING, casing)
         else:
             casing.write_text("{}", encoding="utf-8")
         save_file(self.model.state_dict(), weights, {"format": "pt"})
-
-    def _tokenizer(self) -> Any:
-        return checkpoint.read_tokenizer(self._origin, self._config["model_type"])

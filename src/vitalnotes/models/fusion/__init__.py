@@ -8,7 +8,8 @@ from vitalnotes.models.model import ModelKind
 
 
 def _fusion(series: str = "", notes: str = "") -> ModelKind:
-    return ModelKind(hourly=False, fit=partial(fit_fusion, series, notes), load=load_fusion)
+    fit = partial(fit_fusion, series, notes)
+    return ModelKind(hourly=False, fit=fit, load=load_fusion, encodes=notes == "cnm")
 
 
 PTSM_CNM = _fusion("ptsm", "cnm")

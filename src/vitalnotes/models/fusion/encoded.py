@@ -4,6 +4,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +16,9 @@ from vitalnotes.models.chunk_bags import ChunkBags, chunk_bags
 from vitalnotes.models.encoder_use import EncoderUsed, named_encoder
 from vitalnotes.models.fusion.joined import Joined, join_notes, sequence_length
 from vitalnotes.models.model import Context, Examples
+from vitalnotes.models.network_settings import chunking
 from vitalnotes.progress import progress
+from vitalnotes.storage.scratch import NEW, scratch_in
 from vitalnotes.text import tuning
 from vitalnotes.text.encoder import Encoder, load_encoder
 
@@ -89,11 +92,15 @@ class Encoded:
         return joined
 
     def after_tuning(self, learnt: tuning.TunableEncoder) -> "Encoded":
-        """The tuned encoder is read from files at once, just as a saved model will read it."""
-        cache = self.context.cache
-        folder = Path(tempfile.mkdtemp(dir=cache.folder("tuned") if cache else None))
+        """The tuned encoder is read from files at once, just as a saved model will read it.
+
+        They go with the model, or after a kill with the next fine-tuning.
+        """
+        cache, held = self.context.cache, ExitStack()
+        parent = cache.folder("tuned") if cache else Path(tempfile.gettempdir())
+        folder = held.enter_context(scratch_in(parent)) / NEW
         tuned = Encoded(self.used, self.context, folder)
-        weakref.finalize(tuned, shutil.rmtree, folder, ignore_errors=True)
+        weakref.finalize(tuned, held.close)
         learnt.write(folder)
         tuned.used = self.used.model_copy(update={"precision": tuned.encoder.precision})
         return tuned
@@ -107,9 +114,9 @@ class Encoded:
 
 def open_encoded(context: Context) -> Encoded:
     encoder, settings = named_encoder(context), context.settings.network
-    joins = settings.fine_tune or settings.sequence_length
+    joins = chunking(context.settings) == "joined"
     used = _Used(
-        length=sequence_length(encoder, context) if joins else None,
+        length=sequence_length(encoder, settings) if joins else None,
         fingerprint=encoder.fingerprint,
         precision="float32" if settings.fine_tune else encoder.precision,
         width=encoder.width,

@@ -12,11 +12,11 @@ from vitalnotes.models.chunk_bags import notes_in_time
 from vitalnotes.models.fusion.encoded import Encoded
 from vitalnotes.models.fusion.halves import NOTES
 from vitalnotes.models.fusion.model import FusionModel, Shape, series_rows
+from vitalnotes.models.lacking_halves import check_halves
 from vitalnotes.models.model import FEWEST_PATIENTS, Context, Examples
 from vitalnotes.models.windows import Scaling, fit_scaling
 from vitalnotes.networks.cnm import TunedCnm
 from vitalnotes.networks.loop import Batches, train_network
-from vitalnotes.progress import say
 from vitalnotes.text.tuning import TunableEncoder
 
 # BERT-base needs about half a gigabyte for each stay of 512 word pieces.
@@ -26,7 +26,6 @@ _TUNING_BATCH = 8
 def fit_fusion(
     series: str, notes: str, charts: Charts, train: Examples, validation: Examples, context: Context
 ) -> FusionModel:
-    """A half that the training patients give nothing to read is left out."""
     settings, splits = context.settings, (train, validation)
     if settings.network.fine_tune and notes != "cnm":
         cause = f"the model {settings.model} has no encoder"
@@ -36,12 +35,12 @@ def fit_fusion(
     with torch.random.fork_rng():
         torch.manual_seed(settings.seed)
         reader = NOTES[notes].fit(charts, train, context) if notes and has_notes else None
-        if not (scaling or reader):
-            cause = "the training patients have nothing that this model reads"
-            raise InputError(f"--model {settings.model}", cause, "Choose another model")
-        if notes and not reader:
-            lack = f"no word that {FEWEST_PATIENTS} of them share" if has_notes else "no notes"
-            say(f"The training patients have {lack}, so only the series half is trained.")
+        lacking = f"word that {FEWEST_PATIENTS} patients share" if has_notes else "notes"
+        check_halves(
+            settings,
+            any_left=bool(scaling or reader),
+            lacking=lacking if notes and not reader else None,
+        )
         shape = Shape(
             series=series if scaling else "",
             notes=notes if reader else "",

@@ -9,6 +9,7 @@ from vitalnotes.errors import InputError
 from vitalnotes.models.chunk_bags import notes_in_time
 from vitalnotes.models.model import Context
 from vitalnotes.progress import progress
+from vitalnotes.settings import NetworkSettings
 from vitalnotes.text.cleaning import clean
 from vitalnotes.text.encoder import Encoder
 
@@ -33,25 +34,28 @@ class Joined:
         return float(self.lengths.sum() / max(1, self.whole.sum()))
 
 
-def sequence_length(encoder: Encoder, context: Context) -> int:
+def sequence_length(encoder: Encoder, settings: NetworkSettings) -> int:
     longest = encoder.longest_chunk + _MARKS
-    length = context.settings.network.sequence_length or min(_LONGEST, longest)
+    length = settings.sequence_length or min(_LONGEST, longest)
     if length > longest:
         cause = f"the encoder {encoder.name} reads at most {longest} word pieces, not {length}"
         raise InputError("network.sequence_length", cause, "Lower it")
     return length
 
 
+def room_for_text(encoder: Encoder, settings: NetworkSettings) -> int:
+    return sequence_length(encoder, settings) - _MARKS
+
+
 def join_notes(charts: Charts, rows: Rows, encoder: Encoder, context: Context) -> Joined:
-    notes, room = notes_in_time(charts, rows), sequence_length(encoder, context) - _MARKS
+    notes, room = notes_in_time(charts, rows), room_for_text(encoder, context.settings.network)
     by_stay = np.zeros((len(charts.stay_ids), room), np.int32)
     written = np.zeros(len(charts.stay_ids), np.int64)
     so_far = np.zeros(len(notes.stay) + 1, np.int64)  # in a note's stay, up to that note's end
     with progress("Joining notes", len(notes.stay), "notes") as advance:
         for note, (stay, text) in enumerate(zip(notes.stay, notes.text, strict=True)):
             cleaned = clean(text, context.withheld)
-            # Byte-pair tokenizers mark the start of a word by the space before it.
-            pieces = encoder.pieces([f" {cleaned}"])[0] if cleaned else []
+            pieces = encoder.word_pieces([cleaned])[0] if cleaned else []
             place = by_stay[stay, written[stay] : written[stay] + len(pieces)]
             place[:] = pieces[: len(place)]
             so_far[note] = written[stay] = written[stay] + len(pieces)

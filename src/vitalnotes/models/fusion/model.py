@@ -73,7 +73,7 @@ class FusionModel:
         return Batches(inputs, rows.hour)
 
     def logits(self, charts: Charts, rows: Rows) -> np.ndarray:
-        notes = self.reader.bags(charts, rows).packed if self.reader else None
+        notes = self.reader.bags(charts, rows).packed_once if self.reader else None
         return run_network(self.network, self.batches(charts, rows, notes)).double().numpy()
 
     def note_encoder(self) -> Encoder | None:

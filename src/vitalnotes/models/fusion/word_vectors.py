@@ -3,7 +3,6 @@
 import json
 from dataclasses import dataclass
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +10,7 @@ from safetensors.numpy import load_file, save_file
 from scipy.sparse import csr_array
 
 from vitalnotes.charts import Charts, Rows
-from vitalnotes.errors import InputError
+from vitalnotes.errors import require
 from vitalnotes.models.chunk_bags import ChunkBags
 from vitalnotes.models.fusion.sentences import RARE, Corpus, number_words, sentence_bags
 from vitalnotes.models.model import Context
@@ -83,12 +82,7 @@ def _hash(ngram: str) -> int:
 def train_word_vectors(corpus: Corpus, context: Context, *, subwords: bool) -> WordVectors:
     """Skip-gram with negative sampling. Only one worker gives the same vectors every time."""
     settings = context.settings.network
-    if not find_spec("gensim"):
-        where, cause = (
-            f"--model {context.settings.model}",
-            "it needs gensim, which is not installed",
-        )
-        raise InputError(where, cause, 'In the checkout, run: pip install ".[words]"')
+    require(f"--model {context.settings.model}", "words", "gensim")
     from gensim.models import FastText, Word2Vec
 
     say(f"Learning vectors for {len(corpus.words):,} words.")

@@ -8,9 +8,8 @@ from vitalnotes.models.model import ModelKind
 
 
 def _kind(family: Family, *, series: bool, notes: bool) -> ModelKind:
-    return ModelKind(
-        hourly=True, fit=partial(fit, family=family, series=series, notes=notes), load=load
-    )
+    own = partial(fit, family=family, series=series, notes=notes)
+    return ModelKind(hourly=True, fit=own, load=load, encodes=notes)
 
 
 CROSSMODAL = _kind("transformer", series=True, notes=True)

@@ -7,10 +7,10 @@ from vitalnotes.errors import InputError
 from vitalnotes.models.chunk_bags import notes_in_time
 from vitalnotes.models.encoder_use import EncoderUsed, named_encoder
 from vitalnotes.models.hourly.model import Family, HourlyModel, Shape
+from vitalnotes.models.lacking_halves import check_halves
 from vitalnotes.models.model import Context, Examples
 from vitalnotes.models.windows import fit_scaling
 from vitalnotes.networks.loop import train_network
-from vitalnotes.progress import say
 
 
 def fit(
@@ -51,7 +51,6 @@ def fit(
 def _shape(
     charts: Charts, train: Examples, context: Context, family: Family, series: bool, notes: bool
 ) -> Shape:
-    """A half that the training patients give nothing to read is left out."""
     scaling = used = None
     if series:
         as_benchmark = context.settings.variables == "benchmark"
@@ -59,9 +58,6 @@ def _shape(
         scaling = scaling if scaling.columns else None
     if notes and len(notes_in_time(charts, train.rows).stay):
         used = EncoderUsed.of(named_encoder(context))
-    if not (scaling or used):
-        cause = "the training patients have nothing that this model reads"
-        raise InputError(f"--model {context.settings.model}", cause, "Choose another model")
-    if notes and not used:
-        say("The training patients have no notes, so only the series half is trained.")
+    lacking = "notes" if notes and not used else None
+    check_halves(context.settings, any_left=bool(scaling or used), lacking=lacking)
     return Shape(family=family, scaling=scaling, encoder=used, targets=train.labels.shape[1])

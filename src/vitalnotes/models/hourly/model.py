@@ -76,8 +76,10 @@ class HourlyModel:
             vectors = encoded_notes(charts, wanted, self._encoder, self.context)
         return note_keys(charts, wanted, vectors, by_chunk=self._by_chunk)
 
-    def batches(self, charts: Charts, rows: Rows, keys: NoteKeys | None) -> Batches:
-        """An item is a stay that has rows."""
+    def batches(
+        self, charts: Charts, rows: Rows, keys: NoteKeys | None, *, once: bool = False
+    ) -> Batches:
+        """An item is a stay that has rows. With `once`, a repeated chunk is embedded once."""
         last_hours = rows.last_hours(len(charts.stay_ids))
         stays, counts = np.unique(rows.stay, return_counts=True)
         series = self.shape.scaling and hourly_series(charts, last_hours, self.shape.scaling)
@@ -93,7 +95,7 @@ class HourlyModel:
                 Timeline.of(lengths, buckets),
                 Timeline.of(integers(counts[items]), buckets, integers(scored)),
                 series.packed(some).to(self.device).float() if series else None,
-                keys.packed(some, buckets, self.device) if keys else None,
+                keys.packed(some, buckets, self.device, once=once) if keys else None,
             )
 
         return MixedBatches(inputs, last_hours[stays], counts)
@@ -101,7 +103,7 @@ class HourlyModel:
     def logits(self, charts: Charts, rows: Rows) -> np.ndarray:
         if not len(rows.stay):
             return np.zeros((0, self.shape.targets))
-        batches = self.batches(charts, rows, self.keys(charts, rows))
+        batches = self.batches(charts, rows, self.keys(charts, rows), once=True)
         return run_network(self.network, batches).double().numpy()
 
     @torch.no_grad()

@@ -25,12 +25,15 @@ class NoteKeys:
     bags: ChunkBags
 
     def packed(
-        self, stays: np.ndarray, buckets: list[int], device: torch.device | str
+        self, stays: np.ndarray, buckets: list[int], device: torch.device | str, *, once: bool
     ) -> NoteInputs:
         keys, owner = entries_of(self.stay, stays)
-        arrays = np.bincount(owner, minlength=len(stays)), self.hour[keys], *self.bags.packed(keys)
-        counts, hour, vectors, chunks = (torch.from_numpy(array).to(device) for array in arrays)
-        return NoteInputs(Timeline.of(counts, buckets, hour), vectors, chunks)
+        bags = self.bags.packed_once(keys) if once else self.bags.packed(keys)
+        arrays = np.bincount(owner, minlength=len(stays)), self.hour[keys], *bags
+        counts, hour, vectors, chunks, *lines = (
+            torch.from_numpy(array).to(device) for array in arrays
+        )
+        return NoteInputs(Timeline.of(counts, buckets, hour), vectors, chunks, *lines)
 
 
 def encoded_notes(
