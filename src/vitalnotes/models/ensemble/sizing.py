@@ -11,6 +11,7 @@ ROWS_FOR_TRENDS = 20_000  # with fewer, the trends' many features add more noise
 
 _FEW_STAYS = 400  # below this, chance outweighs whatever more work could add
 _MANY_ROWS = 20_000
+_COMMON = 0.12
 _MOST_DISTANCE = 30  # rounds times the learning rate
 
 
@@ -52,6 +53,9 @@ def make_plan(settings: Settings, goals: Goals, patients: int, features: int) ->
         learning_rate *= 2.5
     elif rows == stays < _MANY_ROWS:
         repeats, folds = 2 * repeats, 5
+    # A leaf's penalty is set against its cases, so a rare outcome needs a smaller one.
+    rate = np.average(goals.labels, axis=0, weights=goals.weights).mean()
+    penalty = np.clip(stays / 40, 1, 30) * np.clip(rate / _COMMON, 0.01, 1)
     trees = {
         "objective": "binary",
         "learning_rate": learning_rate,
@@ -60,7 +64,7 @@ def make_plan(settings: Settings, goals: Goals, patients: int, features: int) ->
         "feature_fraction": float(np.clip(60 / features, 0.1, 0.7)),
         "bagging_fraction": 0.7,
         "bagging_freq": 1,
-        "lambda_l2": float(np.clip(stays / 40, 1, 30)) * rows / stays,
+        "lambda_l2": float(penalty * rows / stays),
         "max_bin": 31,
         "feature_pre_filter": False,
         "seed": settings.seed,
