@@ -22,7 +22,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits, pad
 from torch.nn.utils.rnn import pad_sequence
 
 import vitalnotes
-from vitalnotes.api.preparing import checked_settings, prepare
+from vitalnotes.api.checking import checked_settings
+from vitalnotes.api.preparing import prepare
 from vitalnotes.charting.reading import read_charts
 from vitalnotes.models.encoder_use import EncoderUsed
 from vitalnotes.models.hourly.model import HourlyModel, Shape

@@ -5,7 +5,7 @@ import pytest
 
 from tests.auditing.wards import HOURS, Ward, audited, having
 from vitalnotes.charting import reading
-from vitalnotes.tasks import TASKS
+from vitalnotes.tasks import benchmark
 from vitalnotes.tasks.splits import SPLITS
 from vitalnotes.training import fitting
 
@@ -34,13 +34,13 @@ def test_a_paper_run_reads_late_entries(task):
 
 
 def test_a_cohort_rule_that_looks_ahead_is_caught_though_no_value_changes(monkeypatch):
-    task = TASKS["mortality"]
+    task = benchmark.MORTALITY
 
     def long_stays_only(cohort):
         cohort.keep("Long stays", "reached >= 24")
         task.hours(cohort)
 
-    monkeypatch.setitem(TASKS, "mortality", replace(task, hours=long_stays_only))
+    monkeypatch.setattr(benchmark, "MORTALITY", replace(task, hours=long_stays_only))
     future = Ward().audit()["future"]
     assert future.result == "finding"
     assert future.evidence.count(", 0 changed") == 2

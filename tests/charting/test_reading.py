@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 import vitalnotes
 from tests.hospitals import at, event, mimic3, note, own, reading, stay, values
-from vitalnotes.api.preparing import checked_settings, prepare
+from vitalnotes.api.checking import checked_settings
+from vitalnotes.api.preparing import prepare
 from vitalnotes.charting.reading import read_charts
 from vitalnotes.charts import Series
 from vitalnotes.grids import grids

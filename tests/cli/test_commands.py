@@ -43,6 +43,27 @@ def test_help_imports_nothing_heavy():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "train . --task sespis --out run",
+        "train . --task sepsis --model bosted --out run",
+        "train absent --task sepsis --out run",
+        "cohort . --task sepsis --hours -1 --out c.csv",
+        "predict absent . --out p.csv",
+    ],
+)
+def test_a_mistake_is_refused_before_any_heavy_import(line):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "vitalnotes", *line.split()],
+        capture_output=True,
+        text=True,
+    )
+    imported = {row.split("|")[-1].strip() for row in done.stderr.splitlines()}
+    assert (done.returncode, "typer" in imported) == (2, True)
+    assert not imported & {"numpy", "pyarrow", "duckdb", "torch"}
+
+
 def test_from_raw_files_to_predictions(command, monkeypatch):
     write_tiny_encoder("encoder")
     Path("quick.toml").write_text('model = "ptsm+cnm"\n[network]\nepochs = 1\n')

@@ -9,7 +9,7 @@ from typer.main import get_command
 
 import vitalnotes
 from tests.docs.pages import PAGES, ROOT, anchors, blocks, commands, inline_code, links, page
-from vitalnotes.api.preparing import checked_settings
+from vitalnotes.api.checking import checked_settings
 from vitalnotes.cli import app
 from vitalnotes.models import MODELS, find_model
 from vitalnotes.settings import Settings

@@ -4,7 +4,8 @@ import pytest
 
 from tests.hospitals import own
 from tests.knocks.site import ID, NAME, SHARED_NAME, VALUE, WRITERS, content, tables
-from vitalnotes.api.preparing import checked_settings, prepare
+from vitalnotes.api.checking import checked_settings
+from vitalnotes.api.preparing import prepare
 from vitalnotes.storage.cache import Cache
 from vitalnotes.training.fitting import fit_and_test
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from vitalnotes import InputError
-from vitalnotes.api.preparing import checked_settings
+from vitalnotes.api.checking import checked_settings
 from vitalnotes.settings import read_config, write_config
 
 

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from tests.hospitals import at, labels, own, stay
-from vitalnotes.api.preparing import checked_settings, prepare
+from vitalnotes.api.checking import checked_settings
+from vitalnotes.api.preparing import prepare
 from vitalnotes.charts import Rows
 from vitalnotes.tasks import find_task
 

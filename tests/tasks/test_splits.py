@@ -5,7 +5,8 @@ import pytest
 
 from tests.hospitals import at, mimic3, own, stay
 from vitalnotes import InputError
-from vitalnotes.api.preparing import checked_settings, prepare
+from vitalnotes.api.checking import checked_settings
+from vitalnotes.api.preparing import prepare
 from vitalnotes.tasks.splits import split_stays
 
 

@@ -60,10 +60,13 @@ def cohort(
     **options: Unpack[CohortOptions],
 ) -> Frame:
     """A task's labelled samples: `patient_id, stay_id, hour, target, label`."""
-    from vitalnotes.api.preparing import check_output, checked_settings, like_data, prepare
-    from vitalnotes.records.export import TABLE_SUFFIXES, write_table
+    from vitalnotes.api.checking import checked_settings
 
     settings = checked_settings(options, config)
+
+    from vitalnotes.api.preparing import check_output, like_data, prepare
+    from vitalnotes.records.export import TABLE_SUFFIXES, write_table
+
     check_output(out, data, *TABLE_SUFFIXES)
     table = prepare(data, settings, cache, as_of, labelled=True).samples.table()
     if out:
@@ -81,12 +84,15 @@ def features(
     **options: Unpack[CohortOptions],
 ) -> Frame:
     """The observed hourly values of every stay that a task scores, labelled or not."""
-    from vitalnotes.api.preparing import check_output, checked_settings, like_data, prepare
+    from vitalnotes.api.checking import checked_settings
+
+    settings = checked_settings(options, config)
+
+    from vitalnotes.api.preparing import check_output, like_data, prepare
     from vitalnotes.charting.reading import read_charts
     from vitalnotes.charting.table import features_table
     from vitalnotes.records.export import TABLE_SUFFIXES, write_table
 
-    settings = checked_settings(options, config)
     check_output(out, data, *TABLE_SUFFIXES)
     table = features_table(read_charts(*prepare(data, settings, cache, as_of, labelled=False)))
     if out:

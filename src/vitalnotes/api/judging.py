@@ -99,11 +99,14 @@ def splits(
 
     A run's `config.toml` gives that run's. `ensemble` learns from `validation` too.
     """
-    from vitalnotes.api.preparing import checked_settings, prepare
+    from vitalnotes.api.checking import checked_settings
+
+    settings = checked_settings(options, config)
+
+    from vitalnotes.api.preparing import prepare
     from vitalnotes.api.runs import configured_data
     from vitalnotes.training.own_model import chart_splits
 
-    settings = checked_settings(options, config)
     return chart_splits(*prepare(configured_data(data, config), settings, cache, labelled=True))
 
 

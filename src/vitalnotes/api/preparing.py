@@ -1,18 +1,16 @@
-"""The first steps of most commands: check the options, open the data, and draw the samples."""
+"""The first steps of most commands: open the data, and draw the samples."""
 
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from vitalnotes.api.options import Data, Frame, Place
 from vitalnotes.errors import InputError
-from vitalnotes.models import DEFAULT_MODEL, check_model
 from vitalnotes.progress import say
 from vitalnotes.records.availability import latest_moment, read_moment, seen_at
 from vitalnotes.records.schema import Records
-from vitalnotes.settings import Settings, make_settings, notes_paper
-from vitalnotes.settings.layers import beneath
+from vitalnotes.settings import Settings, notes_paper
 from vitalnotes.sources import is_store, load_records, recognise
 from vitalnotes.sources.frames import frame_records, like_frames
 from vitalnotes.storage.cache import Cache
@@ -27,19 +25,6 @@ class Prepared(NamedTuple):
     records: Records
     samples: Samples
     settings: Settings
-
-
-def checked_settings(options: Mapping[str, Any], config: Place | None) -> Settings:
-    """Refuse a wrong option before any data is read."""
-    file = Path(config) if config else None
-    settings = make_settings(options, file)
-    task = find_task(settings.task)
-    if settings.hours and not task.default_hours:
-        raise InputError("--hours", f"the {task.name} task sets its own", "Leave the option out")
-    model = settings.model or DEFAULT_MODEL
-    check_model(model)
-    defaults = beneath(model, task.name, settings.preset) | {"model": model}
-    return make_settings(options, file, defaults)
 
 
 def check_output(out: Place | None, data: Data, *suffixes: str) -> None:

@@ -25,14 +25,17 @@ def train(
     **options: Unpack[TrainOptions],
 ) -> Run:
     """Fit, calibrate and test a model, and write the run. `config` may name the data."""
-    from vitalnotes.api.preparing import checked_settings, like_data, prepare
+    from vitalnotes.api.checking import checked_settings
+
+    settings = checked_settings(options, config)
+
+    from vitalnotes.api.preparing import like_data, prepare
     from vitalnotes.processes import launched, once
     from vitalnotes.progress import console
     from vitalnotes.scoring.saved_model import RUN_MARKER
     from vitalnotes.storage.atomic import check_replaceable
     from vitalnotes.storage.cache import Cache
 
-    settings = checked_settings(options, config)
     data = configured_data(data, config)
     check_replaceable(Path(out), marker=RUN_MARKER, overwrite=overwrite)
     launch = launched(settings.device)

@@ -47,7 +47,8 @@ def study(
             raise InputError(f"--{option}", f"{count!r} is not allowed", "Give a count from 1")
     chosen = find_study(str(name))
 
-    from vitalnotes.api.preparing import checked_settings, open_records, settled
+    from vitalnotes.api.checking import checked_settings
+    from vitalnotes.api.preparing import open_records, settled
     from vitalnotes.settings import make_settings, read_config
     from vitalnotes.settings.layers import layered
     from vitalnotes.storage.cache import Cache

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option, echo
+from typer import Option, echo
 
 from vitalnotes.api import demonstration, runs
 from vitalnotes.cli import options as o
@@ -38,9 +38,7 @@ def demo(
 @app.command()
 def train(
     out: Annotated[Path, Option(help="The run folder.")],
-    data: Annotated[
-        Path | None, Argument(metavar="DATA", help="A folder of raw files, or a store.")
-    ] = None,
+    data: o.ConfiguredData = None,
     task: o.Task = None,
     hours: o.Hours = None,
     model: o.Model = None,

@@ -61,7 +61,7 @@ def severity(values: Mapping[str, np.ndarray]) -> Iterator[tuple[str, np.ndarray
     for name, bands in _SCORES.items():
         points = [_points(known[part], *bands[part]) for part in bands if part in known]
         if points:
-            yield name, np.sum(points, axis=0, dtype=np.float32)
+            yield name, np.stack(points).sum(axis=0)
 
 
 def _points(values: np.ndarray, edges: tuple[float, ...], points: tuple[int, ...]) -> np.ndarray:

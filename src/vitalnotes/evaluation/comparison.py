@@ -14,7 +14,7 @@ from vitalnotes.evaluation.prediction_files import PredictionFile, stay_and_hour
 from vitalnotes.evaluation.resampling import with_interval
 from vitalnotes.evaluation.scored import Scored
 from vitalnotes.progress import progress
-from vitalnotes.tasks import TASKS
+from vitalnotes.tasks import TASKS, find_task
 
 _OF_SCORES = ("auroc", "micro_auroc", "average_precision", "auprc", "brier")
 _OF_ALERTS = ("precision", "recall", "f1", "utility")
@@ -49,7 +49,7 @@ def compare_files(named: Mapping[str, PredictionFile], *, seed: int) -> dict[str
         mend = "Add a label column to one of them"
         raise InputError(" and ".join(named), "no shared sample has a label", mend)
 
-    task = TASKS.get(targets[0])
+    task = find_task(targets[0]) if targets[0] in TASKS else None
     # Gains place the onset by the first positive label, which a gap in the hours could hide.
     labelled = rows.take(~np.isnan(labels[:, 0]))
     has_gaps = ((np.diff(labelled.stay) == 0) & (np.diff(labelled.hour) > 1)).any()

@@ -1,9 +1,12 @@
 """Models by name. Each is imported on first use, so that trees never wait for PyTorch."""
 
 from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from vitalnotes.errors import unknown_value
-from vitalnotes.models.model import ModelKind
+
+if TYPE_CHECKING:
+    from vitalnotes.models.model import ModelKind
 
 DEFAULT_MODEL = "ensemble"
 
@@ -34,6 +37,6 @@ def check_model(name: str) -> None:
         raise unknown_value("--model", name, MODELS)
 
 
-def find_model(name: str) -> ModelKind:
+def find_model(name: str) -> "ModelKind":
     check_model(name)
     return resolve_name(MODELS[name])

@@ -1,19 +1,31 @@
-"""Cohorts, labels and splits. A task is the only code that sees outcomes and billing codes."""
+"""Cohorts, labels and splits. A task is the only code that sees outcomes and billing codes.
+
+Each is imported on first use, so that a misspelt name is refused at once.
+"""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from vitalnotes.errors import unknown_value
-from vitalnotes.tasks.benchmark import DECOMPENSATION, MORTALITY, PHENOTYPING
-from vitalnotes.tasks.cohort import Task
-from vitalnotes.tasks.custom import CUSTOM
-from vitalnotes.tasks.sepsis import SEPSIS
-from vitalnotes.tasks.sepsis_onset import SEPSIS_ONSET
+
+if TYPE_CHECKING:
+    from vitalnotes.tasks.cohort import Task
 
 TASKS = {
-    task.name: task
-    for task in (SEPSIS, MORTALITY, DECOMPENSATION, PHENOTYPING, SEPSIS_ONSET, CUSTOM)
+    "sepsis": "vitalnotes.tasks.sepsis:SEPSIS",
+    "mortality": "vitalnotes.tasks.benchmark:MORTALITY",
+    "decompensation": "vitalnotes.tasks.benchmark:DECOMPENSATION",
+    "phenotyping": "vitalnotes.tasks.benchmark:PHENOTYPING",
+    "sepsis-onset": "vitalnotes.tasks.sepsis_onset:SEPSIS_ONSET",
+    "custom": "vitalnotes.tasks.custom:CUSTOM",
 }
 
 
-def find_task(name: str) -> Task:
+def check_task(name: str) -> None:
     if name not in TASKS:
         raise unknown_value("--task", name, TASKS)
-    return TASKS[name]
+
+
+def find_task(name: str) -> "Task":
+    check_task(name)
+    return resolve_name(TASKS[name])

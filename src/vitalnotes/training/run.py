@@ -13,6 +13,7 @@ from vitalnotes.evaluation import Scored
 from vitalnotes.evaluation.groups import run_groupings
 from vitalnotes.evaluation.population import describe_missingness, describe_patients
 from vitalnotes.explaining.cohort import explain_cohort
+from vitalnotes.models.network_settings import set_in_vain
 from vitalnotes.progress import say
 from vitalnotes.records.schema import Records
 from vitalnotes.scoring.predictions import with_scores
@@ -91,6 +92,7 @@ def _without_effect(settings: Settings, charts: Charts) -> Iterator[str]:
         read = name in _READ_BY_TREES.get(model, ("encoder", "network"))
         if not read and getattr(settings, name) != getattr(plain, name):
             yield f"The model {model} does not use what was set for `{name}`."
+    yield from set_in_vain([settings])
 
 
 def _from_any_folder(settings: Settings) -> Settings:
