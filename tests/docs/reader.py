@@ -14,7 +14,7 @@ import vitalnotes
 from tests.docs.pages import blocks, commands
 from tests.tiny_encoder import write_tiny_encoder
 from vitalnotes import simulator, sources
-from vitalnotes.api import preparing
+from vitalnotes.api import checking
 from vitalnotes.cli import main
 from vitalnotes.models import MODELS
 from vitalnotes.settings.layers import layered
@@ -66,7 +66,7 @@ class Reader:
         return self
 
     def _shrink(self):
-        check, write = preparing.checked_settings, simulator.write_hospital
+        check, write = checking.checked_settings, simulator.write_hospital
 
         def quick(options, config):
             settings = check(layered(_QUICK, options), config)
@@ -77,7 +77,7 @@ class Reader:
         def small(folder, *, stays, **others):
             write(folder, stays=min(stays, _MOST_STAYS), **others)
 
-        self._patch.setattr(preparing, "checked_settings", quick)
+        self._patch.setattr(checking, "checked_settings", quick)
         self._patch.setattr(simulator, "write_hospital", small)
         encoder = write_tiny_encoder(".encoder").resolve()
         self._patch.setattr(checkpoint, "_hub_folder", lambda name: encoder)
