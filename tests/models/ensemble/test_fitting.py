@@ -114,3 +114,20 @@ def test_a_saved_model_holds_no_patients_extreme_value(tmp_path):
     charts.cells.value[0] = 173.917
     fit(charts, examples).save(tmp_path)
     assert "173.91" not in (tmp_path / "ensemble.json").read_text()
+
+
+def test_notes_alone_are_enough():
+    charts, examples = ward(400, ill="Rigors.")
+    bare = replace(charts, series=(), cells=charts.cells.take(np.arange(0)))
+    assert auroc(bare, examples) > 0.99
+
+
+@pytest.mark.parametrize("without", [["trees"], ["additive"], ["words", "totals", "scores"]])
+def test_the_other_parts_learn_when_some_are_left_out(without):
+    assert auroc(*ward(pulse=15), ensemble={"without": without}) > 0.9
+
+
+def test_huge_values_give_finite_scores():
+    charts, examples = ward(pulse=15)
+    charts.cells.value[::97] = 9e29  # the intake drops anything larger
+    assert np.isfinite(fit(charts, examples).logits(charts, examples.rows)).all()

@@ -4,6 +4,7 @@ import pytest
 from tests.models.ensemble.wards import SERIES, charts_of, rows_of
 from vitalnotes.models.ensemble.phrases import Vocabulary, fit_vocabulary, phrases_of
 from vitalnotes.models.ensemble.table import Table
+from vitalnotes.models.ensemble.thinning import thinned_matrix
 from vitalnotes.models.model import Examples
 
 
@@ -41,3 +42,13 @@ def test_the_vocabulary_counts_patients_and_only_notes_in_time():
     notes = sorted(notes + [(stay, 4, "Later.") for stay in range(6)])
     train = Examples(rows_of(range(6), [3]), np.array([0, 0, 1, 2, 3, 4]), np.zeros((6, 1)), None)
     assert fit_vocabulary(charts_of(notes=notes, stays=6), train, (), 0).phrases == ("fever",)
+
+
+def test_thinning_removes_some_values_and_invents_none():
+    cells = [(s, hour, series, 80) for s in range(200) for hour in range(1, 9) for series in (0, 1)]
+    table = Table(columns=SERIES, repeated=[0, 1], frequent=[0])
+    thinned = thinned_matrix(table, charts_of(cells, stays=200), rows_of(range(200), [8]), seed=0)
+    last, counts = thinned[:, 1:3], thinned[:, 5:7]
+    assert set(last[counts > 0]) == {80}
+    assert counts.mean(axis=0) / 8 == pytest.approx([0.85, 0.8 * 0.65], abs=0.05)
+    assert (counts == 0).mean(axis=0) == pytest.approx([0, 0.2], abs=0.07)

@@ -51,8 +51,8 @@ class Ensemble:
             for places, block in self.recipe.table.blocks(charts, rows):
                 logits[places] += self.scaler.basis(block) @ self.of_basis
                 for target, boosters in enumerate(self.boosters):
-                    total = sum(booster.predict(block, raw_score=True) for booster in boosters)
-                    logits[places, target] += self.of_trees[target] * total
+                    each = np.array([one.predict(block, raw_score=True) for one in boosters])
+                    logits[places, target] += self.of_trees[target] * each.sum(axis=0)
                 advance(len(places))
         return logits
 
@@ -84,4 +84,4 @@ def load_ensemble(folder: Path, context: Context) -> Ensemble:
     arrays = load_file(folder / _WEIGHTS)
     scaler = Scaler(*(arrays.pop(name) for name in Scaler._fields))
     boosters = [[lightgbm.Booster(model_str=trees) for trees in own] for own in saved.trees]
-    return Ensemble(saved.recipe, scaler, boosters, **arrays)
+    return Ensemble(saved.recipe, scaler, boosters, out_of_fold=None, **arrays)

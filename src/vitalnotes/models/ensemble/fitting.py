@@ -79,7 +79,7 @@ def _choose_inputs(charts: Charts, train: Examples, context: Context) -> tuple[T
     some = _some_patients(train, _STAYS_FOR_COLUMNS / len(np.unique(train.rows.stay)), seed)
     kinds = {kind: kind not in without for kind in ("totals", "scores", "trends")}
     kinds["trends"] &= len(train.labels) >= ROWS_FOR_TRENDS
-    table = Table(**dict(fit_summaries(charts, some)), **kinds)
+    table = Table.model_validate(dict(fit_summaries(charts, some)) | kinds)
     if "words" in without:
         return table, Vocabulary()
     return table, fit_vocabulary(charts, train, context.withheld, seed)

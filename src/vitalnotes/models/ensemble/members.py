@@ -58,7 +58,7 @@ class Members:
                 own = fold_of == fold
                 block = table[own]
                 for target, boosters in enumerate(grove):
-                    raw = boosters[fold].predict(block, raw_score=True)
+                    raw = np.asarray(boosters[fold].predict(block, raw_score=True))
                     logits[own, 0, target] += raw / len(self.groves)
         return logits
 

@@ -69,7 +69,7 @@ class Vocabulary(BaseModel, frozen=True):
         notes = notes_in_time(charts, rows if self.phrases else rows.take(np.arange(0)))
         start = np.searchsorted(notes.stay, rows.stay)
         end = np.searchsorted(_moments(notes), _moments(rows), side="right")
-        signs = np.tile(np.float32([-1, 1]), len(start))
+        signs = np.tile([-1, 1], len(start))
         span = _sparse(
             signs, np.c_[start, end].ravel(), np.full(len(start), 2), len(notes.stay) + 1
         )
