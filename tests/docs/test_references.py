@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ from vitalnotes.cli import app
 from vitalnotes.models import MODELS, find_model
 from vitalnotes.settings import Settings
 from vitalnotes.settings.layers import layered
-from vitalnotes.studies import find_study
+from vitalnotes.studies import STUDIES, find_study
 from vitalnotes.studies.grid import nested
 from vitalnotes.tasks import TASKS
 
@@ -32,11 +33,12 @@ def check_command(name, *words):
     if name.startswith("-"):
         assert name in options_of(APP)
         return
-    given = APP.commands[name].make_context(name, [STAND_INS.get(w, w) for w in words]).params
+    # The command line refuses a folder that does not exist, so each argument becomes one that does.
+    arguments = list(takewhile(lambda word: not word.startswith("-"), words))
+    options = [STAND_INS.get(word, word) for word in words[len(arguments) :]]
+    given = APP.commands[name].make_context(name, ["."] * len(arguments) + options).params
     if name == "study":
-        assert (
-            given["name"].endswith(".toml") or given["name"] == "NAME" or find_study(given["name"])
-        )
+        assert arguments[0] in ("NAME", *STUDIES) or arguments[0].endswith(".toml")
         given.pop("hours")
     settings = {key: value for key, value in given.items() if key in Settings.model_fields}
     if name == "study":  # Its variants bring their own models.
