@@ -37,4 +37,4 @@ def planted_hospital(folder, where, stays=240, copies=1, seed=0):
             reading(1, MARKUP if number % 2 else "sinus", f"rhythm{MARKUP}", stay_id=name)
         )
     labels = [{"stay_id": name, "label": int(number % 3 == 0)} for number, name in enumerate(ids)]
-    return own([stay(name, 12) for name in ids], values, folder, notes=notes, labels=labels)
+    return own([stay(name, 11) for name in ids], values, folder, notes=notes, labels=labels)

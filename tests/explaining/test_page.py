@@ -37,6 +37,12 @@ def test_choosing_an_hour_a_note_or_a_sentence_moves_the_page(trained):
         page.set_viewport_size({"width": PHONE, "height": 800})
         assert not scrolls_sideways(page)
 
+        page.emulate_media(media="print")
+        assert page.locator("#notes fieldset label:visible").all_inner_texts() == [
+            "Time",
+            "Attention rollout",
+        ]
+
 
 def test_markup_in_an_id_a_category_a_note_or_a_variable_stays_text(trained):
     trained("ensemble").explain(MARKUP, out="stay.html")

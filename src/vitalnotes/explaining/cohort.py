@@ -18,6 +18,7 @@ from vitalnotes.explaining.checking import (
 )
 from vitalnotes.explaining.edits import Cuts, Edit, Passage
 from vitalnotes.explaining.passages import Passages
+from vitalnotes.explaining.read_text import within_the_cut
 from vitalnotes.explaining.rescoring import Scorer
 from vitalnotes.explaining.rollouts import Placed, chunks_read, roll_out
 from vitalnotes.explaining.shares import Family, measure_shares, note_family, variable_family
@@ -50,6 +51,7 @@ def explain_cohort(saved: SavedModel, charts: Charts, test: Examples) -> CohortE
     moments, positives = _sample(scorer, test, work) if saved.model.variables else ([], 0)
     if len(moments) < FEWEST_STAYS:
         return CohortExplanation(0, (), (), (), advise([]), "")
+    scorer = within_the_cut(scorer, moments)
     names, variables = zip(*(variable_family(scorer, moment) for moment in moments), strict=True)
     notes = [note_family(scorer, moment) for moment in moments]
     shares = [own.contributions[:, -1] for own in measure_shares(scorer, [*variables, *notes])]

@@ -13,7 +13,7 @@ from vitalnotes.explaining.edits import Cuts, Edit, Passage
 from vitalnotes.explaining.rescoring import Scorer
 from vitalnotes.explaining.shares import Family, measure_shares
 from vitalnotes.tasks import find_task
-from vitalnotes.text.cleaning import Sentence, sentences
+from vitalnotes.text.cleaning import Sentence, blank_marks, sentences
 
 # A sentence that moves the log-odds by less has nothing to divide among its words.
 _LEAST_FOR_WORDS = 0.005
@@ -40,12 +40,13 @@ class MeasuredSentence:
 
 def find_words(text: str, sentence: Sentence) -> list[Word]:
     """Where a sentence's cleaned words stand in the note."""
-    words, start = [], sentence.start
+    words, start, first = [], 0, sentence.start
+    text = blank_marks(text[first : sentence.end])
     for word in sentence.text.split():
         pattern = rf"(?<![^\W_]){re.escape(word)}(?=n['\u2019]t|[\W_]|$)"
         pattern += r"|n['\u2019]t\b" * (word == "not")
-        if found := re.compile(pattern, re.IGNORECASE).search(text, start, sentence.end):
-            words.append(Word(*found.span(), word))
+        if found := re.compile(pattern, re.IGNORECASE).search(text, start):
+            words.append(Word(first + found.start(), first + found.end(), word))
             start = found.end()
     return words
 

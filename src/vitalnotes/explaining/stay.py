@@ -8,6 +8,7 @@ from vitalnotes.charts import Charts, Rows
 from vitalnotes.explaining.edits import Edit, stand_in
 from vitalnotes.explaining.explanation import Explanation, Share
 from vitalnotes.explaining.passages import Passages
+from vitalnotes.explaining.read_text import within_the_cut
 from vitalnotes.explaining.rescoring import Scorer
 from vitalnotes.explaining.shares import (
     Family,
@@ -45,8 +46,8 @@ def explain_stay(
 
     `target` defaults to the likeliest. With `full`, every note and word is measured.
     """
-    scorer = Scorer(saved, charts)
     now = Edit(0, (hour,))
+    scorer = within_the_cut(Scorer(saved, charts), [now])
     if len(scored_hours) > 1:
         hours = np.union1d(scored_hours[scored_hours <= hour], [hour])
     else:

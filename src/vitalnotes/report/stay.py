@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from vitalnotes.explaining.attention import EncoderAttention
 from vitalnotes.explaining.explanation import Explanation
+from vitalnotes.models.network_settings import chunking
 from vitalnotes.records.schema import HOUR
 from vitalnotes.report.page import write_page
 from vitalnotes.report.stay_notes import heads_data, note_views
@@ -92,6 +93,7 @@ def write_stay_page(
         raising=[one for one in drivers if one.contribution > _LEAST_DRIVER][:2],
         lowering=[one for one in drivers[::-1] if one.contribution < -_LEAST_DRIVER][:2],
         reads_notes="notes" in saved.model.variables,
+        joins_notes=chunking(settings) == "joined",
         notes=notes,
         variables=variables,
         uncharted=sorted(

@@ -71,7 +71,7 @@ class AttentionReader:
                 places, batch = zip(*alike[start : start + step], strict=True)
                 with torch.inference_mode():
                     layers = self._layers(list(batch))
-                yield from zip(places, torch.stack(layers, dim=1).numpy(), strict=True)
+                yield from zip(places, torch.stack(list(layers), dim=1).numpy(), strict=True)
 
 
 def _own_pass(encoder: Encoder) -> _Pass:

@@ -68,9 +68,13 @@ def blank_withheld(text: str, withheld: tuple[str, ...]) -> str:
     return "".join(parts) + text[done:]
 
 
+def blank_marks(text: str) -> str:
+    """Each mark of de-identification is blanked at its own length, so that offsets still hold."""
+    return _DEIDENTIFIED.sub(lambda mark: "_" * len(mark[0]), text)
+
+
 def _lowered_sentences(text: str) -> Iterator[tuple[int, int, str]]:
-    # Each mark is blanked at its own length, so that offsets still point into the raw text.
-    text = _DEIDENTIFIED.sub(lambda mark: "_" * len(mark[0]), text)
+    text = blank_marks(text)
     return ((start, end, text[start:end].lower()) for start, end in sentence_spans(text))
 
 

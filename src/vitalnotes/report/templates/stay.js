@@ -50,6 +50,7 @@ function arrange(elements, order, all, button, noun, kept) {
   });
   button.hidden = order.length <= FIRST_SHOWN;
   button.textContent = all ? `Show fewer ${noun}` : `Show all ${order.length} ${noun}`;
+  button.dataset.inPrint = `${visible.length} of ${order.length} ${noun} are shown.`;
   return visible;
 }
 
