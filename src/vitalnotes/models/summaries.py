@@ -51,8 +51,8 @@ class Summaries(BaseModel, frozen=True):
         for window in _WINDOWS:
             recent = count - earlier(count, window, 0)
             yield mean_of(total - earlier(total, window, 0), recent)
-            yield rolling(np.fmin, values, window)
-            yield rolling(np.fmax, values, window)
+            yield _rolling(np.fmin, values, window)
+            yield _rolling(np.fmax, values, window)
             yield last - earlier(last, window, np.nan)
 
 
@@ -89,7 +89,7 @@ def earlier(values: np.ndarray, hours: int, fill: float) -> np.ndarray:
     return shifted
 
 
-def rolling(extreme: np.ufunc, values: np.ndarray, window: int) -> np.ndarray:
+def _rolling(extreme: np.ufunc, values: np.ndarray, window: int) -> np.ndarray:
     """The extreme of the last `window` hours, by doubling the span that is covered."""
     span = 1
     while span < window:

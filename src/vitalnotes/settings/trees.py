@@ -16,7 +16,7 @@ class BoostedSettings(Checked):
     words: int | None = Field(default=None, ge=0)
 
 
-Part = Literal["trees", "additive", "words", "thinning", "totals", "scores", "trends"]
+Part = Literal["trees", "additive", "words", "thinning", "totals", "trends"]
 
 
 class EnsembleSettings(Checked):

@@ -122,7 +122,7 @@ def test_notes_alone_are_enough():
     assert auroc(bare, examples) > 0.99
 
 
-@pytest.mark.parametrize("without", [["trees"], ["additive"], ["words", "totals", "scores"]])
+@pytest.mark.parametrize("without", [["trees"], ["additive"], ["words", "totals"]])
 def test_the_other_parts_learn_when_some_are_left_out(without):
     assert auroc(*ward(pulse=15), ensemble={"without": without}) > 0.9
 

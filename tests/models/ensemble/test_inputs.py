@@ -10,7 +10,7 @@ from vitalnotes.models.model import Examples
 
 def test_trends_worked_out_by_hand():
     pulse = charts_of([(0, 2, 0, 60), (0, 4, 0, 100), (0, 9, 0, 300)])
-    table = Table(columns=SERIES[:1], repeated=[0], frequent=[0], totals=False, scores=False)
+    table = Table(columns=SERIES[:1], repeated=[0], frequent=[0], totals=False)
     start = [60, 40, 40]  # first, change since, latest step
     watched = [2 / 5, 2, 2 / 5, 0, 0, 0, 1, 0, 2, 0, 2, 0]
     movement = [20, 20, 40 / 3, 20, 40 / 3]  # mean step, then spread and damped slope, twice

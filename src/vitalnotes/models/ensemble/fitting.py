@@ -77,7 +77,7 @@ def _choose_inputs(charts: Charts, train: Examples, context: Context) -> tuple[T
     """No label is read, so every fold can use the same inputs."""
     seed, without = context.settings.seed, context.settings.ensemble.without
     some = _some_patients(train, _STAYS_FOR_COLUMNS / len(np.unique(train.rows.stay)), seed)
-    kinds = {kind: kind not in without for kind in ("totals", "scores", "trends")}
+    kinds = {kind: kind not in without for kind in ("totals", "trends")}
     kinds["trends"] &= len(train.labels) >= ROWS_FOR_TRENDS
     table = Table.model_validate(dict(fit_summaries(charts, some)) | kinds)
     if "words" in without:

@@ -1,13 +1,12 @@
-"""The series as a row of numbers: summaries, totals, bedside scores and trends. All causal."""
+"""The series as a row of numbers: summaries, totals and trends. All are causal."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
 from vitalnotes.charts import Charts, Rows
-from vitalnotes.clinical.severity import severity
 from vitalnotes.grids import Grid
-from vitalnotes.models.summaries import Summaries, earlier, gathered, mean_of, rolling
+from vitalnotes.models.summaries import Summaries, earlier, gathered, mean_of
 
 _RECENT = 12
 
@@ -16,7 +15,6 @@ class Table(Summaries, frozen=True):
     """`boosted`'s summaries, and more."""
 
     totals: bool = True
-    scores: bool = True
     trends: bool = True
 
     @property
@@ -33,8 +31,6 @@ class Table(Summaries, frozen=True):
         yield from super().of_grid(grid)
         if self.totals:
             yield from self._totals(grid)
-        if self.scores:
-            yield from self._scores(grid)
         if self.trends:
             yield from self._trends(grid)
 
@@ -47,22 +43,6 @@ class Table(Summaries, frozen=True):
         carried = grid.carried[..., self.repeated]
         hours = np.cumsum(~np.isnan(carried), axis=1, dtype=np.float32)
         yield mean_of(np.nancumsum(carried, axis=1, dtype=np.float64), hours)
-
-    def _scores(self, grid: Grid) -> Iterator[np.ndarray]:
-        values = {str(column): grid.carried[..., i] for i, column in enumerate(self.columns)}
-        found = [score for _, score in severity(values)]
-        if not found:
-            return
-        scores = np.stack(found, axis=2)
-        count = np.cumsum(~np.isnan(scores), axis=1, dtype=np.float32)
-        total = np.nancumsum(scores, axis=1, dtype=np.float64)
-        yield scores
-        yield mean_of(total, count)
-        for window in (6, 24):
-            yield mean_of(_within(total, window), _within(count, window))
-        yield rolling(np.fmax, scores, 24)
-        yield rolling(np.fmin, scores, 24)
-        yield scores - earlier(scores, _RECENT, np.nan)
 
     def _trends(self, grid: Grid) -> Iterator[np.ndarray]:
         """Where each series began, how it moves, and how closely the patient is being watched."""
