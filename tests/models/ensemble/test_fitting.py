@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from tests.models.ensemble.wards import context, fit, rows_of, unseen, ward
-from vitalnotes.models.ensemble import ENSEMBLE, fitting
+from vitalnotes.models.ensemble import ENSEMBLE, fitting, sizing
 
 
 def auroc(charts, examples, **options):
@@ -131,3 +131,21 @@ def test_huge_values_give_finite_scores():
     charts, examples = ward(pulse=15)
     charts.cells.value[::97] = 9e29  # the intake drops anything larger
     assert np.isfinite(fit(charts, examples).logits(charts, examples.rows)).all()
+
+
+def test_a_large_cohort_is_scored_by_trees_that_saw_every_fold(monkeypatch):
+    monkeypatch.setattr(sizing, "_MANY_STAYS", 100)
+    charts, examples = ward(pulse=15)
+    ill = examples.labels[:, 0]
+    both = examples._replace(labels=np.c_[ill, ~ill])
+    model, test = fit(charts, both, ensemble={"without": ["additive", "words"]}), unseen(both)
+    assert list(map(len, model.boosters)) == [1, 1]
+    assert roc_auc_score(test.labels, model.logits(charts, test.rows)) > 0.9
+
+
+def test_with_a_utility_the_hours_that_gain_score_highest():
+    charts, examples = ward(ill="Rigors.", hours=range(1, 9))
+    gaining = examples.labels[:, 0] & (examples.rows.hour >= 5)
+    examples = examples._replace(gains=np.where(gaining, 1, -0.05))
+    test = unseen(examples)
+    assert roc_auc_score(test.gains > 0, fit(charts, examples).logits(charts, test.rows)) > 0.99

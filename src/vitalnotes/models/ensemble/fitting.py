@@ -12,7 +12,7 @@ from vitalnotes.models.ensemble.sizing import ROWS_FOR_TRENDS, Plan, make_plan, 
 from vitalnotes.models.ensemble.table import Table
 from vitalnotes.models.ensemble.thinning import thinned_matrix
 from vitalnotes.models.ensemble.trees import grow_grove
-from vitalnotes.models.goals import draw_goals
+from vitalnotes.models.goals import Goals, draw_goals
 from vitalnotes.models.model import Context, Examples
 from vitalnotes.models.summaries import fit_summaries
 
@@ -39,12 +39,12 @@ def fit_ensemble(
     if "additive" in without:
         scaler = fit_scaler(matrix[:, :0], np.arange(0))
     additive = fit_additive(matrix, scaler, mentions, goals, folds[0, stays])
-    groves = []
+    groves, for_trees = [], goals if examples.gains is None else _foreshadowed(goals)
     for repeat in range(0 if "trees" in without else plan.repeats):
         own = matrix
         if repeat % 2 and "thinning" not in without:
             own = thinned_matrix(table, charts, goals.rows, seed + repeat)
-        groves.append(grow_grove(own, goals, folds[repeat, stays], plan, repeat))
+        groves.append(grow_grove(own, for_trees, folds[repeat, stays], plan, repeat))
     members = Members(folds, groves, scaler, additive)
     parts = members.of_inputs(matrix, mentions, stays)
     blend = fit_blend(parts, goals)
@@ -54,7 +54,7 @@ def fit_ensemble(
         share = (_ROWS_FOR_CALIBRATION - len(validation.labels)) / len(train.labels)
         held = _joined(_some_patients(train, share, seed), validation)
         parts = members.of_charts(table, vocabulary, charts, held.rows)
-    boosters = [[one for grove in groves for one in grove[i]] for i in range(blend.shape[1])]
+    boosters = [[one for grove in groves for one in grove.final[i]] for i in range(blend.shape[1])]
     method = {
         "Inputs": f"{table.width} from the series, {len(vocabulary.phrases):,} words and pairs",
         "Folds": f"{plan.folds} by patient, over the training and validation patients",
@@ -65,7 +65,7 @@ def fit_ensemble(
         Recipe(table=table, vocabulary=vocabulary, method=method),
         scaler,
         boosters,
-        of_trees=blend[0] / (plan.repeats * plan.folds),
+        of_trees=blend[0] / max(1, len(boosters[0])),
         of_basis=blend[1] * additive.of_basis.mean(axis=1),
         of_phrases=blend[2] * additive.of_phrases.mean(axis=1),
         intercepts=blend[1] * additive.intercepts.mean(axis=0),
@@ -83,6 +83,12 @@ def _choose_inputs(charts: Charts, train: Examples, context: Context) -> tuple[T
     if "words" in without:
         return table, Vocabulary()
     return table, fit_vocabulary(charts, train, context.withheld, seed)
+
+
+def _foreshadowed(goals: Goals) -> Goals:
+    """The early hours of a stay in which an alert will gain look half like those later ones."""
+    will_gain = np.bincount(goals.rows.stay, goals.labels[:, 0])[goals.rows.stay] > 0
+    return goals._replace(labels=np.maximum(goals.labels, 0.5 * will_gain[:, None]))
 
 
 def _some_patients(examples: Examples, share: float, seed: int) -> Examples:

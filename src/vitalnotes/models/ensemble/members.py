@@ -57,7 +57,7 @@ class Members:
             for fold in np.unique(fold_of):
                 own = fold_of == fold
                 block = table[own]
-                for target, boosters in enumerate(grove):
+                for target, boosters in enumerate(grove.by_fold):
                     raw = np.asarray(boosters[fold].predict(block, raw_score=True))
                     logits[own, 0, target] += raw / len(self.groves)
         return logits

@@ -10,7 +10,7 @@ from vitalnotes.settings import Settings
 ROWS_FOR_TRENDS = 20_000  # with fewer, the trends' many features add more noise than signal
 
 _FEW_STAYS = 400  # below this, chance outweighs whatever more work could add
-_MANY_ROWS = 20_000
+_MANY_STAYS = 5000
 _COMMON = 0.12
 _MOST_DISTANCE = 30  # rounds times the learning rate
 
@@ -35,6 +35,7 @@ class Plan(NamedTuple):
     rounds: int
     seed: int
     trees: dict[str, object]  # LightGBM's parameters
+    refits: bool = False  # whether each pass ends with one booster of all the rows
 
 
 def most_rows_of_a_class(settings: Settings, stays: int, features: int) -> int:
@@ -51,13 +52,15 @@ def make_plan(settings: Settings, goals: Goals, patients: int, features: int) ->
         repeats, learning_rate = max(1, repeats // 2), 2.5 * learning_rate
     elif targets > 1:
         learning_rate *= 2.5
-    elif rows == stays < _MANY_ROWS:
+    elif stays >= _MANY_STAYS:
+        repeats *= 2
+    elif rows == stays:
         repeats, folds = 2 * repeats, 5
     # A leaf's penalty is set against its cases, so a rare outcome needs a smaller one.
     rate = np.average(goals.labels, axis=0, weights=goals.weights).mean()
     penalty = np.clip(stays / 40, 1, 30) * np.clip(rate / _COMMON, 0.01, 1)
     trees = {
-        "objective": "binary",
+        "objective": "cross_entropy",
         "learning_rate": learning_rate,
         "num_leaves": int(np.clip(0.7 * np.cbrt(stays), 4, 48)),
         "min_data_in_leaf": int(np.clip(stays / 60, 2, 20) * rows / stays),
@@ -73,4 +76,4 @@ def make_plan(settings: Settings, goals: Goals, patients: int, features: int) ->
         "verbosity": -1,
     }
     rounds = round(_MOST_DISTANCE / learning_rate)
-    return Plan(repeats, min(folds, patients), rounds, settings.seed, trees)
+    return Plan(repeats, min(folds, patients), rounds, settings.seed, trees, stays >= _MANY_STAYS)

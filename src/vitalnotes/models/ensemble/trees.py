@@ -1,19 +1,26 @@
-"""Boosted trees for every fold, grown in step so that all folds together say when to stop."""
+"""Boosted trees. The folds grow in step, so that together they say when to stop."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import lightgbm
 import numpy as np
 
 from vitalnotes.models.ensemble.sizing import Plan
 from vitalnotes.models.goals import Goals
+from vitalnotes.models.tree_text import tree_text
 from vitalnotes.progress import progress
 
 _ROUNDS_A_CHECK = 10
 _PATIENCE = 0.04  # as a share of the most rounds
 _SOLVED = 0.02  # the share of the first loss that is not worth more trees
 
-Grove = list[list[lightgbm.Booster]]  # by target and fold
+
+class Grove(NamedTuple):
+    """One pass of trees, by target. `final` scores new patients: the folds', or one of all rows."""
+
+    by_fold: list[list[lightgbm.Booster]]
+    final: list[list[lightgbm.Booster]]
 
 
 def grow_grove(
@@ -25,23 +32,31 @@ def grow_grove(
     binned.construct()
     sides = [(folds != fold, folds == fold) for fold in range(plan.folds)]
     sets = [[binned.subset(np.flatnonzero(s).tolist()).construct() for s in pair] for pair in sides]
-    grove = []
+    style, grove = plan.trees | {"extra_trees": repeat % 4 in (1, 2)}, Grove([], [])
+    seeds = np.random.default_rng([plan.seed, repeat]).integers(2**30, size=plan.folds).tolist()
     with progress(f"Growing trees, pass {repeat + 1} of {plan.repeats}", unit="trees") as advance:
         for labels in goals.labels.T:
             boosters = []
-            for fold, (train, held) in enumerate(sets):
-                train.set_label(labels[sides[fold][0]])
-                held.set_label(labels[sides[fold][1]])
-                seed = (plan.seed + repeat * plan.folds + fold) % 2**31
-                style = {"extra_trees": repeat % 4 in (1, 2), "seed": seed}
-                boosters.append(lightgbm.Booster(plan.trees | style, train).add_valid(held, "held"))
+            for (fitted, held_out), (train, held), seed in zip(sides, sets, seeds, strict=True):
+                train.set_label(labels[fitted])
+                held.set_label(labels[held_out])
+                parameters = style | {"seed": seed}
+                boosters.append(lightgbm.Booster(parameters, train).add_valid(held, "held out"))
             _grow(boosters, plan.rounds, advance)
-            grove.append([lightgbm.Booster(model_str=one.model_to_string()) for one in boosters])
+            grove.by_fold.append([lightgbm.Booster(model_str=tree_text(one)) for one in boosters])
+            final = grove.by_fold[-1]
+            if plan.refits:
+                # More rows bear more trees.
+                rounds = int(final[0].num_trees() * np.sqrt(plan.folds / (plan.folds - 1)))
+                counted: list[Callable] = [lambda _: advance(1)]
+                binned.set_label(labels)
+                final = [lightgbm.train(parameters, binned, rounds, callbacks=counted)]
+            grove.final.append(final)
     return grove
 
 
 def _grow(boosters: list[lightgbm.Booster], rounds: int, advance: Callable[[int], None]) -> None:
-    """The trees after the best round stay: an average of folds gains from them for longer."""
+    """The trees after the best round stay: an average of boosters gains from them for longer."""
     losses = []
     for _ in range(0, rounds, _ROUNDS_A_CHECK):
         for booster in boosters:
