@@ -1,7 +1,7 @@
 """Charts as a hospital with other habits might have kept them.
 
 How often a patient is measured says much, but says something else at each site. Trees that are
-grown on thinned charts lean on it less, and cost the blend nothing at home.
+grown on thinned charts lean on it less.
 """
 
 from collections.abc import Iterator
