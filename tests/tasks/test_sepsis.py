@@ -39,8 +39,8 @@ def test_a_stay_that_cannot_be_labelled_is_left_out_and_counted(capsys):
     assert labels(data, "sepsis") == {("9", 24): 0}
     counts = [" ".join(line.split()) for line in capsys.readouterr().err.splitlines()]
     assert "4 4 Admitted through the ED: skipped, as the data has no from_ed" in counts
-    assert "3 3 With a diagnosis code" in counts
-    assert "1 1 Coded in ICD-9, not ICD-10 (see --approximate-icd10)" in counts
+    assert "3 3 With a diagnosis code (samples dropped: 1)" in counts
+    assert "1 1 Coded in ICD-9, not ICD-10 (see --approximate-icd10) (samples dropped: 2)" in counts
     opted_in = labels(data, "sepsis", approximate_icd10=True)
     assert opted_in == {("9", 24): 0, ("10", 24): 1, ("vent", 24): 1}
 

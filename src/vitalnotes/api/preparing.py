@@ -77,7 +77,7 @@ def counted_samples(records: Records, settings: Settings, *, labelled: bool) -> 
     samples = draw_samples(find_task(settings.task), records, settings, labelled=labelled)
     say(f"{'stays':>9} {'patients':>9}")
     for step in samples.steps:
-        lost = f" ({step.samples_dropped:,} samples dropped)" if step.samples_dropped else ""
+        lost = f" (samples dropped: {step.samples_dropped:,})" if step.samples_dropped else ""
         say(f"{step.stays:>9,} {step.patients:>9,}  {step.rule}{lost}")
     positives = f", {(samples.labels == 1).sum():,} positive labels" if labelled else ""
     say(f"{len(samples.labels):,} samples{positives}.")
