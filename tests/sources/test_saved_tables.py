@@ -84,7 +84,10 @@ def test_a_cut_archive_or_parquet_file_is_refused():
 def test_a_late_first_quote_is_read_and_a_fault_in_a_late_batch_has_its_line(monkeypatch):
     monkeypatch.setattr(saved_tables, "_BATCH_ROWS", 5000)
     text = "patient_id,split\n" + "1,a\n" * 30_000 + '2,"b,\n""c"""\n'
-    assert read(text)[-1] == ("2", 'b,\n"c"', 30_002)
+    Path("split.csv").write_text(text)
+    rows = SavedTable(Path("split.csv"), COLUMNS).whole(COLUMNS)
+    assert rows.cells.to_pylist()[-1] == {"patient_id": "2", "split": 'b,\n"c"'}
+    assert rows.table.row_name(rows.places[-1]) == "line 30002"
     with pytest.raises(InputError, match="line 30004"):
         read(text + "3\n")
 
