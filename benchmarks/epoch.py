@@ -68,7 +68,8 @@ def whole_stays(batches, labels):
     """For each stay: its series, its notes after a blank one, their hours, and hourly labels."""
     for item in np.arange(len(batches.lengths))[:, None]:
         stay = batches.of(item)
-        timeline, vectors, _ = stay.notes
+        timeline, vectors, _, lines = stay.notes
+        vectors = vectors if lines is None else vectors[lines]
         notes = pad(torch.cat([vectors, timeline.hour[:, None] / 24], dim=1), (0, 0, 1, 0))
         truth = torch.full([len(stay.series)], -1.0)
         truth[stay.rows.hour - 1] = labels[batches.rows_of(item), 0]
