@@ -14,10 +14,9 @@ CACHE = Path(DEFAULT_CACHE)
 def _existing(folder: Path | None) -> Path | None:
     """The commonest mistake, refused before anything heavy is imported."""
     if folder and not folder.exists():
-        from vitalnotes.storage.scratch import recover
+        from vitalnotes.storage.scratch import recover_missing
 
-        for parent in folder.resolve().parents[:2]:
-            recover(parent)
+        recover_missing(folder)
         if not folder.exists():
             raise InputError(folder, "there is no such folder", "Check the path")
     return folder

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from vitalnotes.errors import InputError
-from vitalnotes.storage.scratch import recover
+from vitalnotes.storage.scratch import recover_missing
 
 # Raw files that have this file beside them are simulated, and reports on them say so.
 SIMULATED = "SIMULATED"
@@ -25,9 +25,8 @@ def write_manifest(path: Path, manifest: BaseModel) -> None:
 
 def read_manifest(path: Path, kind: type[M], newest_format: int, mend: str) -> M:
     """Read a manifest, refusing by name one that a later release wrote."""
-    if not path.exists():  # A kill may have come just as its store or run was being replaced.
-        for folder in path.resolve().parents[1:3]:
-            recover(folder)
+    if not path.exists():
+        recover_missing(path.parent)
     try:
         content = json.loads(path.read_bytes())
         if content["format"] > newest_format:

@@ -46,6 +46,12 @@ def recover(parent: Path) -> None:
                 shutil.rmtree(scratch)
 
 
+def recover_missing(folder: Path) -> None:
+    """A kill may have come just as this folder, or the run that holds it, was being replaced."""
+    for parent in folder.resolve().parents[:2]:
+        recover(parent)
+
+
 def _close(scratch: Path) -> None:
     """An old result makes way only for a whole one, so where both are here the new one goes in."""
     for old in scratch.glob(f"{OLD}/*"):
