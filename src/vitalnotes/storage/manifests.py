@@ -35,7 +35,7 @@ def read_manifest(path: Path, kind: type[M], newest_format: int, mend: str) -> M
                 f"it has format {content['format']}, and this release reads up to {newest_format}",
                 "Upgrade vitalnotes",
             )
-        if "checksum" in content and content.pop("checksum") != _checksum(content):
+        if content.pop("checksum") != _checksum(content):
             raise ValueError
         return kind.model_validate(content)
     except (OSError, ValueError, KeyError, TypeError):
