@@ -53,7 +53,7 @@ def write_study(
     if failures:
         files[FAILURES] = "".join(f"{job}: {error}\n" for job, error in bench.failures.items())
     lead = f"{len(bench.done):,} runs" if bench.done else "Counts"
-    lead += f" on {len(records.stays):,} stays of {records.title}"
+    lead += f" on cohorts drawn from {len(records.stays):,} stays of {records.title}"
     lead += f"; {len(bench.failures):,} more runs failed." if failures else "."
     summary = StudySummary(
         title=study.title,
