@@ -1,11 +1,12 @@
-"""Files and folders that appear whole or not at all."""
+"""Files and folders that appear whole or not at all, also after a power cut."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from vitalnotes.errors import InputError
+from vitalnotes.storage.flushing import flush, flush_tree
 from vitalnotes.storage.room import lack_of_room
 from vitalnotes.storage.scratch import NEW, OLD, recover, scratch_in
 
@@ -17,6 +18,7 @@ def _beside(target: Path) -> Iterator[tuple[Path, Path]]:
     try:
         with scratch_in(real.parent) as scratch:
             yield scratch / NEW / real.name, real
+            flush(real.parent)  # before an earlier result is deleted with the scratch folder
     except Exception as error:
         if refusal := lack_of_room(error, target):
             raise refusal from None
@@ -30,6 +32,7 @@ def atomic_file(target: Path) -> Iterator[Path]:
         raise InputError(target, "this is a folder", "Name a file to write")
     with _beside(target) as (new, real):
         yield new
+        flush(new)
         if real.exists():
             shutil.copymode(real, new)
         new.replace(real)
@@ -55,12 +58,13 @@ def check_replaceable(target: Path, *, marker: str | None = None, overwrite: boo
 
 @contextmanager
 def atomic_folder(
-    target: Path, *, marker: str | None = None, overwrite: bool = False
+    target: Path, *, marker: str | None = None, overwrite: bool = False, ours: Collection[str] = ()
 ) -> Iterator[Path]:
     """Yield an empty folder to fill, which becomes `target` if the block succeeds.
 
     An earlier result is replaced only once the new one is whole. What the user put beside it,
     under names that the new result does not use, is kept, and so are the folder's permissions.
+    `ours` are names that only some results use, and that are never the user's.
     """
     check_replaceable(target, marker=marker, overwrite=overwrite)
     with _beside(target) as (new, real):
@@ -68,14 +72,16 @@ def atomic_folder(
         yield new
         check_replaceable(target, marker=marker, overwrite=overwrite)
         if real.exists():
-            written = {entry.name for entry in new.iterdir()}
+            replaced = {*ours, *(entry.name for entry in new.iterdir())}
             shutil.copytree(
                 real,
                 new,
                 symlinks=True,
-                ignore=lambda folder, _: written if Path(folder) == real else (),
+                ignore=lambda folder, _: replaced if Path(folder) == real else (),
                 dirs_exist_ok=True,
             )
+        flush_tree(new)
+        if real.exists():
             old = new.parents[1] / OLD
             old.mkdir()
             real.rename(old / real.name)

@@ -42,5 +42,11 @@ def read_manifest(path: Path, kind: type[M], newest_format: int, mend: str) -> M
         raise InputError(path, "this file is missing or damaged", mend) from None
 
 
+def file_checksum(path: Path) -> str:
+    """The SHA-256 of a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _checksum(content: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
