@@ -17,7 +17,7 @@ def audit(
     run: o.Run,
     data: o.Data,
     out: Annotated[Path | None, Option(help="Also write the verdicts to this .json file.")] = None,
-    encoder: Annotated[str | None, Option(help="Where the run's encoder is now.")] = None,
+    encoder: o.MovedEncoder = None,
     device: o.Device = None,
     cache: o.CacheFolder = o.CACHE,
 ) -> None:

@@ -1,7 +1,7 @@
 """Commands that get data and look at it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
@@ -9,6 +9,7 @@ from vitalnotes.api import data as data_api
 from vitalnotes.cli import options as o
 from vitalnotes.cli.app import app
 from vitalnotes.cli.printing import summary_lines
+from vitalnotes.cli.settings import COHORT, with_settings
 
 
 @app.command()
@@ -47,28 +48,34 @@ def ingest(
     echo("\n".join([*summary_lines(summary), *summary.unread_lines()]))
 
 
-def _table_command(name: str, about: str) -> None:
-    @app.command(name, help=about)
-    def command(
-        data: o.Data,
-        out: o.Table,
-        task: o.Task = None,
-        hours: o.Hours = None,
-        protocol: o.Protocol = None,
-        variables: o.Variables = None,
-        lab_delay: o.LabDelay = None,
-        radiology_delay: o.RadiologyDelay = None,
-        approximate_icd10: o.ApproximateIcd10 = None,
-        as_of: o.AsOf = None,
-        config: o.Config = None,
-        cache: o.CacheFolder = o.CACHE,
-    ) -> None:
-        options = {key: value for key, value in locals().items() if key != "name"}
-        echo(f"Wrote {len(getattr(data_api, name)(**options)):,} rows to {out}.")
+@app.command()
+@with_settings(COHORT)
+def cohort(
+    data: o.Data,
+    out: o.Table,
+    *,
+    as_of: o.AsOf = None,
+    cache: o.CacheFolder = o.CACHE,
+    **settings: Any,
+) -> None:
+    """Write a task's samples and labels, with the count after each rule."""
+    samples = data_api.cohort(data, out=out, as_of=as_of, cache=cache, **settings)
+    echo(f"Wrote {len(samples):,} rows to {out}.")
 
 
-_table_command("cohort", "Write a task's samples and labels, with the count after each rule.")
-_table_command("features", "Write the observed hourly values, before filling and scaling.")
+@app.command()
+@with_settings(COHORT)
+def features(
+    data: o.Data,
+    out: o.Table,
+    *,
+    as_of: o.AsOf = None,
+    cache: o.CacheFolder = o.CACHE,
+    **settings: Any,
+) -> None:
+    """Write the observed hourly values, before filling and scaling."""
+    values = data_api.features(data, out=out, as_of=as_of, cache=cache, **settings)
+    echo(f"Wrote {len(values):,} rows to {out}.")
 
 
 @app.command()

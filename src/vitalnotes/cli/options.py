@@ -33,40 +33,8 @@ Table = Annotated[Path, Option("--out", help="The file to write: .csv or .parque
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier result.")]
 CacheFolder = Annotated[Path, Option("--cache", help="Where derived data is kept.")]
 Config = Annotated[Path | None, Option(help="A TOML file of settings. Options win over it.")]
-
-Task = Annotated[
-    str | None,
-    Option(help="sepsis, mortality, decompensation, phenotyping, sepsis-onset or custom."),
-]
-Hours = Annotated[
-    int | None, Option(help="The prediction hour. Default: 48 for mortality, otherwise 24.")
-]
-Protocol = Annotated[
-    str | None, Option(help="safe (default), or paper to compare with published tables.")
-]
-Variables = Annotated[str | None, Option(help="all (default), sepsis (40) or benchmark (17).")]
-LabDelay = Annotated[float | None, Option(help="Hours until a MIMIC-III lab counts. Default: 1.")]
-RadiologyDelay = Annotated[
-    float | None, Option(help="Hours until a MIMIC-III radiology report counts. Default: 2.")
-]
-ApproximateIcd10 = Annotated[
-    bool | None,
-    Option("--approximate-icd10", help="Label ICD-10 stays by an unvalidated Angus list."),
-]
 AsOf = Annotated[
     str | None, Option(help="Show the data as it stood at this time. Default: its latest.")
-]
-
-Split = Annotated[
-    str | None, Option(help="benchmark, a date from which patients are tested, or a file.")
-]
-AlertRate = Annotated[float | None, Option(help="The share of samples to alert on, such as 0.05.")]
-Model = Annotated[
-    str | None, Option(help="ensemble (default), boosted, clock, or one of the papers' models.")
-]
-Effort = Annotated[str | None, Option(help="For ensemble: quick, normal (default) or best.")]
-Preset = Annotated[
-    str | None, Option(help="paper: the whole method of the model's paper, with its protocol.")
 ]
 Encoder = Annotated[str | None, Option(help="A Hugging Face name, or a folder.")]
 MovedEncoder = Annotated[str | None, Option(help="Where the run's encoder is now.")]

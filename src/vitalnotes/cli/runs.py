@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option, echo
 
@@ -10,6 +10,7 @@ from vitalnotes.api import demonstration, runs
 from vitalnotes.cli import options as o
 from vitalnotes.cli.app import app
 from vitalnotes.cli.printing import interval, run_lines
+from vitalnotes.cli.settings import TRAINING, with_settings
 
 
 @app.command()
@@ -36,31 +37,18 @@ def demo(
 
 
 @app.command()
+@with_settings(TRAINING)
 def train(
     out: Annotated[Path, Option(help="The run folder.")],
     data: o.ConfiguredData = None,
-    task: o.Task = None,
-    hours: o.Hours = None,
-    model: o.Model = None,
-    effort: o.Effort = None,
-    preset: o.Preset = None,
-    encoder: o.Encoder = None,
-    split: o.Split = None,
-    alert_rate: o.AlertRate = None,
-    seed: Annotated[int | None, Option(help="Default: 0.")] = None,
-    device: o.Device = None,
-    protocol: o.Protocol = None,
-    variables: o.Variables = None,
-    lab_delay: o.LabDelay = None,
-    radiology_delay: o.RadiologyDelay = None,
-    approximate_icd10: o.ApproximateIcd10 = None,
-    config: o.Config = None,
+    *,
     overwrite: o.Overwrite = False,
     cache: o.CacheFolder = o.CACHE,
+    **settings: Any,
 ) -> None:
     """Fit, calibrate and test a model, and write its report."""
-    run = runs.train(**locals())
-    if os.environ.get("RANK", "0") == "0":
+    run = runs.train(data, out=out, overwrite=overwrite, cache=cache, **settings)
+    if os.environ.get("RANK", "0") == "0":  # of a launch's processes, only the first prints
         echo("\n".join(run_lines(run)))
 
 

@@ -18,7 +18,7 @@ def serve(
     token: Annotated[
         str | None, Option(help="What callers must show. VITALNOTES_TOKEN keeps it out of `ps`.")
     ] = None,
-    encoder: Annotated[str | None, Option(help="Where the run's encoder is now.")] = None,
+    encoder: o.MovedEncoder = None,
     device: o.Device = None,
 ) -> None:
     """Score stays over HTTP."""

@@ -11,6 +11,7 @@ from typer import Argument, Exit, Option, echo
 from vitalnotes.api import studying
 from vitalnotes.cli import options as o
 from vitalnotes.cli.app import app
+from vitalnotes.cli.settings import TRAINING, with_settings
 from vitalnotes.studies import STUDIES
 
 if TYPE_CHECKING:
@@ -21,9 +22,15 @@ _UNITS = (("days", 86400), ("hours", 3600), ("minutes", 60))
 
 
 @app.command()
+@with_settings(TRAINING)
 def study(
     name: Annotated[
-        str, Argument(metavar="NAME", help=f"{', '.join(STUDIES)}, or a .toml file with a grid.")
+        str,
+        Argument(
+            metavar="NAME",
+            help=f"{', '.join(STUDIES)}, or a .toml file with a grid.",
+            autocompletion=lambda: STUDIES,
+        ),
     ],
     data: o.Data,
     out: Annotated[Path | None, Option(help="The study folder.")] = None,
@@ -43,29 +50,19 @@ def study(
     scheduler: Annotated[
         str | None, Option(help="A Dask scheduler's address. Its workers must share --cache.")
     ] = None,
-    task: o.Task = None,
     hours: Annotated[
         str | None, Option(help="Prediction hours, such as 24 or 12,24. Default: the study's.")
     ] = None,
     model: Annotated[str | None, Option(help="Only this model. Default: the study's.")] = None,
-    effort: o.Effort = None,
-    preset: o.Preset = None,
-    encoder: o.Encoder = None,
-    split: o.Split = None,
-    alert_rate: o.AlertRate = None,
     seed: Annotated[int | None, Option(help="The first seed. Default: 0.")] = None,
-    device: o.Device = None,
-    protocol: o.Protocol = None,
-    variables: o.Variables = None,
-    lab_delay: o.LabDelay = None,
-    radiology_delay: o.RadiologyDelay = None,
-    approximate_icd10: o.ApproximateIcd10 = None,
-    config: o.Config = None,
+    *,
     overwrite: o.Overwrite = False,
     cache: o.CacheFolder = o.CACHE,
+    **settings: Any,
 ) -> None:
     """Rerun a paper's table, or a grid of your own. Exit 1 if some of its runs fail."""
     options: dict[str, Any] = dict(locals(), trials=_number(trials))
+    options |= options.pop("settings")
     options["hours"] = list(map(_number, hours.split(","))) if hours else None
     result = studying.study(**options)
     from vitalnotes.studies.folder import StudyResult
