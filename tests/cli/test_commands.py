@@ -12,20 +12,8 @@ import pytest
 import vitalnotes
 from tests.hospitals import note, own, stay, write_tables
 from tests.tiny_encoder import WIDTH, write_tiny_encoder
-from vitalnotes.cli import main
 from vitalnotes.explaining.cohort import explain_cohort
 from vitalnotes.text.encoder import Encoder
-
-
-@pytest.fixture
-def command(monkeypatch, capsys):
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["vitalnotes", *line.split()])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, *capsys.readouterr()
-
-    return run
 
 
 @pytest.fixture(scope="module")
@@ -92,7 +80,7 @@ def test_from_raw_files_to_predictions(command, monkeypatch):
     assert pq.read_table("p.parquet").select(samples.column_names) == samples
 
 
-def test_the_demo_trains_both_halves_and_each_alone(command):
+def test_the_demo_trains_both_halves_and_each_alone(command, quick_demo):
     write_tiny_encoder("encoder")
     code, printed, _ = command("demo --stays 120 --encoder encoder")
     assert (code, "simulated" in printed) == (0, True)
@@ -100,6 +88,8 @@ def test_the_demo_trains_both_halves_and_each_alone(command):
     assert [line.split()[0] for line in printed.splitlines()[1:4]] == ["series", "notes", "both"]
     pages = [Path(line.split(": ")[1]) for line in printed.splitlines()[4:]]
     assert [page.name for page in pages if page.is_file()] == ["report.html", "stay.html"]
+    written = (path for path in Path("runs").rglob("*") if path.is_file())
+    assert not [path for path in written if b".partial-" in path.read_bytes()]
 
 
 def test_embed_of_own_tables_encodes_the_sentences_that_training_reads(command, monkeypatch):
@@ -165,6 +155,13 @@ def test_a_mistake_exits_2_with_one_message_and_leaves_nothing(
     assert not list(Path().rglob(".partial-*"))
 
 
+def test_a_damaged_store_is_named(command):
+    own(labels=[{"stay_id": "1", "label": 1}])
+    command("ingest data --out store")
+    cut(Path("store/measurements.parquet"))
+    assert "missing or damaged" in command("cohort store --task custom --out c.csv")[2]
+
+
 def test_a_split_with_one_class_is_refused(command):
     stays = [stay(str(number)) for number in range(30)]
     own(stays, labels=[{"stay_id": row["stay_id"], "label": 0} for row in stays])
@@ -178,15 +175,11 @@ def test_output_never_replaces_input_or_other_files(command):
     assert "holds other files" in command("ingest data --out data --overwrite")[2]
 
 
-def test_a_damaged_store_is_named_and_a_damaged_cache_is_rebuilt(command, raw):
-    command("ingest raw --out store")
-    cut(Path("store/measurements.parquet"))
-    assert "missing or damaged" in command("cohort store --task sepsis --out c.csv")[2]
-    command("features raw --task sepsis --out first.csv")
-    cut(next(Path(".vitalnotes").rglob("measurements.parquet")))
-    command("features raw --task sepsis --out second.csv")
-    assert Path("first.csv").read_bytes() == Path("second.csv").read_bytes()
+def test_the_cache_is_its_owners_alone_and_git_ignores_it(command):
+    own(labels=[{"stay_id": "1", "label": 1}])
+    command("cohort data --task custom --out c.csv")
     assert Path(".vitalnotes").stat().st_mode & 0o077 == 0
+    assert {(kind / ".gitignore").read_text() for kind in Path(".vitalnotes").iterdir()} == {"*\n"}
 
 
 def test_an_id_cannot_run_as_a_formula(command):

@@ -1,9 +1,6 @@
-import sys
-
 import pytest
 
 from tests.knocks.site import make_site
-from vitalnotes.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -12,14 +9,11 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture
-def command(site, monkeypatch, capsys):
+def command(command, site, quick_demo):
     """Gives the exit code and all that was printed. `{site}` stands for the site's folder."""
 
     def run(line):
-        words = [word.format(site=site) for word in line.split()]
-        monkeypatch.setattr(sys, "argv", ["vitalnotes", *words])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, "".join(capsys.readouterr())
+        code, *printed = command(line.format(site=site))
+        return code, "".join(printed)
 
     return run

@@ -1,4 +1,4 @@
-"""A tiny hospital with secrets in it, a run of the default model, and every command that writes."""
+"""A tiny hospital with secrets in it, a run of the default model, and the commands that write."""
 
 from pathlib import Path
 
@@ -23,6 +23,11 @@ WRITERS = {
     "compare": ("out.json", "compare {site}/run {site}/run --out out.json"),
     "audit": ("out.json", "audit {site}/run {site}/store --out out.json"),
     "explain": ("out.html", f"explain {{site}}/run {{site}}/store --stay {ID}1 --out out.html"),
+    "study": ("out", "study {site}/grid.toml {site}/store --workers 1 --out out --overwrite"),
+    "demo": (
+        "out",
+        "demo --stays 60 --encoder {site}/encoder --cache {site}/cache --out out --overwrite",
+    ),
 }
 
 
@@ -53,6 +58,7 @@ def make_site(root):
     names = ["train"] * 45 + ["validation"] * 15 + ["test"] * 20
     write_tables(root, split=[{"patient_id": f"{ID}p{n}", "split": s} for n, s in enumerate(names)])
     write_tiny_encoder(root / "encoder")
+    (root / "grid.toml").write_text('task = "custom"\nseeds = 1\n[grid]\nmodel = ["clock"]\n')
     vitalnotes.ingest(own(folder=root / "data", **tables()), out=root / "store")
     options = {"task": "custom", "effort": "quick", "split": root / "split.csv"}
     vitalnotes.train(root / "store", out=root / "run", cache=root / "cache", **options)

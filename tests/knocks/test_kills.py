@@ -6,8 +6,10 @@ import shutil
 import subprocess
 import sys
 from contextlib import chdir, contextmanager
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
-from threading import Lock
+from threading import Lock, Thread
 
 import pytest
 
@@ -15,6 +17,8 @@ import vitalnotes
 from tests.knocks.site import WRITERS, content, leftovers
 from vitalnotes.storage.atomic import atomic_file, atomic_folder
 from vitalnotes.storage.scratch import recover
+
+OUTCOMES = "RecordID,SAPS-I,SOFA,Length_of_stay,Survival,In-hospital_death"
 
 
 @contextmanager
@@ -40,8 +44,12 @@ def every_moment():
 def earlier_result(site, name, out):
     if name == "evaluate":
         shutil.copytree(site / "run", out, ignore=shutil.ignore_patterns("model", "*.toml"))
-    elif name in ("ingest", "train"):
-        shutil.copytree(site / {"ingest": "store", "train": "run"}[name], out)
+    elif name in ("ingest", "train", "demo"):
+        shutil.copytree(site / ("store" if name == "ingest" else "run"), out)
+    elif name == "study":
+        out.mkdir()
+        (out / "results.csv").write_text("variant,hours,seed,auroc\n")
+        (out / "trials.csv").write_text("of an earlier search")
     elif name != "simulate":
         out.write_text("earlier")
     if out.is_dir():
@@ -58,8 +66,9 @@ def test_a_kill_leaves_the_old_result_or_the_new_and_the_next_run_clears_up(site
         assert command(line)[0] == 0
     new = content(Path("work", out))
 
-    messy = random.Random(0).choice([copy for copy in copies if leftovers(copy)])
-    with chdir(shutil.copytree(messy, "again")):
+    messy = [copy for copy in copies if leftovers(copy)]
+    mid_swap = [copy for copy in messy if old and not (copy / out).exists()]
+    with chdir(shutil.copytree(random.Random(0).choice(mid_swap or messy), "again")):
         assert command(line)[0] == 0
         assert content(out) == new
         assert not leftovers()
@@ -68,6 +77,43 @@ def test_a_kill_leaves_the_old_result_or_the_new_and_the_next_run_clears_up(site
         recover(copy)
         assert content(copy / out) in (old, new)
         assert not [path for scratch in copy.glob(".partial-*") for path in leftovers(scratch)]
+
+
+@pytest.fixture
+def mirror(tmp_path, monkeypatch):
+    """The address of PhysioNet 2012's files, with one patient in each set."""
+    files = tmp_path / "mirror/challenge-2012/1.0.0"
+    for number, name in enumerate("abc", 132_539):
+        (files / f"set-{name}").mkdir(parents=True)
+        values = f"Time,Parameter,Value\n00:00,RecordID,{number}\n00:07,HR,80\n"
+        (files / f"set-{name}/{number}.txt").write_text(values)
+        (files / f"Outcomes-{name}.txt").write_text(f"{OUTCOMES}\n{number},6,1,5,-1,0\n")
+        shutil.make_archive(files / f"set-{name}", "gztar", files, f"set-{name}")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr("vitalnotes.sources.open_sets._CONNECTIONS", 1)  # so a copy is of a moment
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "mirror")
+    with HTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, args=[0.01]).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_a_killed_download_is_not_read_and_the_next_one_finishes_it(command, mirror):
+    line = f"download physionet2012 out --mirror {mirror}"
+    Path("work").mkdir()
+    with every_moment() as copies:
+        assert command(line)[0] == 0
+    whole = content("work/out")
+    assert vitalnotes.ingest("work/out", out="store").stays == 3
+
+    for copy in copies:
+        with chdir(copy):
+            patients = len(list(Path().glob("out/set-*/*.txt")))
+            if 0 < patients < 3:
+                assert "download did not finish" in command("ingest out --out store")[1]
+            assert command(line)[0] == 0
+            held = {name: body for name, body in content("out").items() if ".partial" not in name}
+            assert (held, leftovers()) == (whole, [])
 
 
 @pytest.mark.parametrize("name", ["run", "store"])
@@ -94,10 +140,10 @@ with atomic_file(Path("theirs")) as partial:
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as writer:
         writer.stdout.readline()
-        with atomic_file(Path("ours")) as partial:
-            partial.write_text("first")
+        with atomic_file(Path("ours")) as new:
+            new.write_text("first")
         assert len(leftovers()) == 1
         writer.kill()
-    with atomic_file(Path("ours")) as partial:
-        partial.write_text("second")
+    with atomic_file(Path("ours")) as new:
+        new.write_text("second")
     assert [path.name for path in Path().iterdir()] == ["ours"]

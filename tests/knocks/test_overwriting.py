@@ -1,4 +1,5 @@
 import shutil
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -8,22 +9,28 @@ from vitalnotes import InputError
 from vitalnotes.storage.atomic import atomic_file, atomic_folder
 
 
-@pytest.mark.parametrize("name", ["ingest", "train", "evaluate"])
+@pytest.mark.parametrize("name", ["ingest", "train", "evaluate", "study", "demo"])
 def test_another_programs_results_are_never_replaced(command, name):
     Path("out").mkdir()
-    for file in ("metrics.json", "predictions.csv", "config.toml"):
+    for file in ("metrics.json", "predictions.csv", "results.csv", "config.toml"):
         Path("out", file).write_text('{"test": 0.9}')
     before = content("out")
     code, said = command(WRITERS[name][1])
     assert (code, "holds other files" in said, content("out")) == (2, True, before)
 
 
-@pytest.mark.parametrize("line", ["compare run run", "audit {site}/run {site}/store"])
-@pytest.mark.parametrize("file", ["metrics.json", "model/model.json"])
-def test_a_runs_own_files_are_no_output(site, command, line, file):
-    shutil.copytree(site / "run", "run")
-    assert "a run's own files" in command(f"{line} --out run/{file}")[1]
-    assert content("run") == content(site / "run")
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        *product(["compare", "audit", "explain"], ["metrics.json", "model/model.json"]),
+        *product(["cohort", "features", "predict"], ["predictions.csv"]),
+        ("explain", "report.html"),
+    ],
+)
+def test_no_runs_own_files_are_an_output(site, command, name, file):
+    shutil.copytree(site / "run", "other")
+    assert "the run's own files" in command(f"{WRITERS[name][1]} --out other/{file}")[1]
+    assert content("other") == content(site / "run")
 
 
 def test_the_users_links_folders_and_permissions_outlive_an_overwrite():

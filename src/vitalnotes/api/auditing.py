@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vitalnotes.api.judging import check_not_a_runs
 from vitalnotes.api.options import DEFAULT_CACHE, Data, Place
 
 if TYPE_CHECKING:
@@ -28,15 +26,14 @@ def audit(
     cache: Place = DEFAULT_CACHE,
 ) -> tuple[Verdict, ...]:
     """Five verdicts, each with a `result`: passed, finding or not applicable."""
-    from vitalnotes.api.preparing import check_output, open_records
+    from vitalnotes.api.outputs import check_output, write_json
+    from vitalnotes.api.preparing import open_records
     from vitalnotes.auditing.full import all_checks
     from vitalnotes.scoring.saved_model import load_model
-    from vitalnotes.storage.atomic import atomic_file
     from vitalnotes.storage.cache import Cache
     from vitalnotes.training.fitting import fit_and_test
 
     check_output(out, data, ".json")
-    check_not_a_runs(out)
     saved = load_model(Path(run), Cache(Path(cache)), encoder=encoder, device=device)
     records = open_records(data, cache)
 
@@ -46,6 +43,5 @@ def audit(
 
     verdicts = all_checks(Path(run), saved, records, refit)
     if out:
-        with atomic_file(Path(out)) as partial:
-            partial.write_text(json.dumps([*map(asdict, verdicts)], indent=1), encoding="utf-8")
+        write_json([*map(asdict, verdicts)], out)
     return verdicts

@@ -64,7 +64,8 @@ def cohort(
 
     settings = checked_settings(options, config)
 
-    from vitalnotes.api.preparing import check_output, like_data, prepare
+    from vitalnotes.api.outputs import check_output
+    from vitalnotes.api.preparing import like_data, prepare
     from vitalnotes.records.export import TABLE_SUFFIXES, write_table
 
     check_output(out, data, *TABLE_SUFFIXES)
@@ -88,7 +89,8 @@ def features(
 
     settings = checked_settings(options, config)
 
-    from vitalnotes.api.preparing import check_output, like_data, prepare
+    from vitalnotes.api.outputs import check_output
+    from vitalnotes.api.preparing import like_data, prepare
     from vitalnotes.charting.reading import read_charts
     from vitalnotes.charting.table import features_table
     from vitalnotes.records.export import TABLE_SUFFIXES, write_table
@@ -114,7 +116,7 @@ def embed(
     With `out`, or for a folder that holds only notes, give a vector for every row instead.
     """
     from vitalnotes.api.embedding import embed_notes
-    from vitalnotes.api.preparing import check_output
+    from vitalnotes.api.outputs import check_output
     from vitalnotes.settings import make_settings
     from vitalnotes.storage.cache import Cache
 

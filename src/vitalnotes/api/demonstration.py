@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
 DEMO_FOLDER = "runs/demo"
 DEMO_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 DEMO_STAYS = 3000
+
+_NOTES_ALONE, _PAGE = "notes-alone", "stay.html"
 
 
 class Demo(NamedTuple):
@@ -38,22 +42,26 @@ def demo(
     """Train the sepsis paper's model on a simulated hospital, and explain one stay."""
     from vitalnotes.scoring.saved_model import RUN_MARKER
     from vitalnotes.simulator import write_hospital
-    from vitalnotes.storage.atomic import check_replaceable
+    from vitalnotes.storage.atomic import atomic_folder
     from vitalnotes.storage.cache import Cache, cache_key
 
-    check_replaceable(Path(out), marker=RUN_MARKER, overwrite=overwrite)
-    data = Cache(Path(cache)).entry(
-        "demo",
-        cache_key(stays, seed),
-        lambda folder: write_hospital(folder, stays=stays, seed=seed),
-        is_whole=lambda folder: any(folder.iterdir()),
-    )
+    out = Path(out)
     shared = TrainOptions(task="sepsis", encoder=encoder, seed=seed, device=device)
-    run, notes_alone = (
-        train(data, out=folder, overwrite=overwrite, cache=cache, **shared | {"model": model})
-        for model, folder in (("ptsm+cnm", Path(out)), ("cnm", Path(out, "notes-alone")))
+    with atomic_folder(out, marker=RUN_MARKER, overwrite=overwrite) as folder:
+        data = Cache(Path(cache)).entry(
+            "demo",
+            cache_key(stays, seed),
+            lambda entry: write_hospital(entry, stays=stays, seed=seed),
+            is_whole=lambda entry: any(entry.iterdir()),
+        )
+        run, notes_alone = (
+            train(data, out=place, cache=cache, **shared | {"model": model})
+            for model, place in (("ptsm+cnm", folder), ("cnm", folder / _NOTES_ALONE))
+        )
+        surest = max(run.predictions.to_pylist(), key=itemgetter("label", "probability"))
+        explain(
+            folder, data, stay=surest["stay_id"], out=folder / _PAGE, device=device, cache=cache
+        )
+    return Demo(
+        replace(run, folder=out), replace(notes_alone, folder=out / _NOTES_ALONE), out / _PAGE
     )
-    surest = max(run.predictions.to_pylist(), key=lambda row: (row["label"], row["probability"]))
-    page = Path(out, "stay.html")
-    explain(out, data, stay=surest["stay_id"], out=page, device=device, cache=cache)
-    return Demo(run, notes_alone, page)

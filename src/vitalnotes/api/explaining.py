@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -36,17 +35,16 @@ def explain(
     `hour` defaults to the last that is scored, and `target` to the likeliest. `full` measures
     every note and word of a long stay, however long that takes.
     """
-    from vitalnotes.api.preparing import check_output, open_records
+    from vitalnotes.api.outputs import check_output, write_json
+    from vitalnotes.api.preparing import open_records
     from vitalnotes.charting.reading import read_charts
     from vitalnotes.explaining.cautions import stay_cautions
     from vitalnotes.explaining.stay import explain_stay
     from vitalnotes.scoring.saved_model import load_model
-    from vitalnotes.storage.atomic import atomic_file
     from vitalnotes.storage.cache import Cache
     from vitalnotes.tasks import find_task
 
     check_output(out, data, ".html", ".json")
-    _check_not_the_runs(out, Path(run))
     saved = load_model(Path(run), Cache(Path(cache)), encoder=encoder, device=device)
     targets = find_task(saved.settings.task).target_ids
     if target is not None and str(target) not in targets:
@@ -66,8 +64,7 @@ def explain(
     result = explanation.as_json()
     result["cautions"] = stay_cautions(saved, records, samples, explanation)
     if out and Path(out).suffix.lower() == ".json":
-        with atomic_file(Path(out)) as partial:
-            partial.write_text(json.dumps(result, indent=1), encoding="utf-8")
+        write_json(result, out)
     elif out:
         from vitalnotes.explaining.attention import encoder_attention
         from vitalnotes.report.stay import write_stay_page
@@ -77,14 +74,6 @@ def explain(
             Path(out), explanation, attention, saved, samples, records.title, result["cautions"]
         )
     return result
-
-
-def _check_not_the_runs(out: Place | None, run: Path) -> None:
-    """A run's report is shared, and must never become a page of note text."""
-    own = run / "report.html", run / "metrics.json", *run.glob("model/*")
-    own += tuple(run.glob("*.json")) if (run / "model.json").exists() else ()
-    if out and Path(out).resolve() in {path.resolve() for path in own}:
-        raise InputError(out, "it is one of the run's own files", "Name another file to write")
 
 
 def _samples_of(stay: str, records: Records, settings: Settings) -> Samples:

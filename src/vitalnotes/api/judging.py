@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -40,13 +39,13 @@ def evaluate(
     from vitalnotes.scoring.saved_model import RUN_MARKER, load_model
     from vitalnotes.storage.atomic import check_replaceable
     from vitalnotes.storage.cache import Cache
-    from vitalnotes.storage.scratch import recover
+    from vitalnotes.storage.scratch import recover_missing
     from vitalnotes.tasks.custom import without_hours
     from vitalnotes.training.new_data import write_evaluation
     from vitalnotes.training.results import METRICS, PREDICTIONS, is_result
 
     out = Path(out)
-    recover(out.resolve().parent)
+    recover_missing(out)
     if (out / RUN_MARKER).exists():
         raise InputError(out, "it holds a trained run", "Name another folder for the evaluation")
     check_replaceable(out, marker=METRICS if is_result(out) else None, overwrite=overwrite)
@@ -67,24 +66,21 @@ def compare(*predictions: Place | Frame, out: Place | None = None, seed: int = 0
 
     Frames are named by their place, as in `predictions 2`.
     """
+    from vitalnotes.api.outputs import check_output, write_json
     from vitalnotes.evaluation.comparison import compare_files
-    from vitalnotes.storage.atomic import atomic_file
 
     if len(predictions) < 2:
         raise InputError("compare", "there is nothing to compare with", "Name at least two")
     if seed < 0:
         raise InputError("--seed", f"{seed} is not allowed", "Give 0 or more")
-    if out and Path(out).suffix.lower() != ".json":
-        raise InputError(out, "its format is unknown", "End the name in .json")
-    check_not_a_runs(out)
+    check_output(out, None, ".json")
     named: dict[str, PredictionFile] = {}
     for place, given in enumerate(predictions, 1):
         name = str(given) if isinstance(given, str | PathLike) else f"predictions {place}"
         named[f"{name} ({place})" if name in named else name] = _predictions(given, name)
     comparison = compare_files(named, seed=seed)
     if out:
-        with atomic_file(Path(out)) as partial:
-            partial.write_text(json.dumps(comparison, indent=1), encoding="utf-8")
+        write_json(comparison, out)
     return comparison
 
 
@@ -99,26 +95,15 @@ def splits(
 
     A run's `config.toml` gives that run's. `ensemble` learns from `validation` too.
     """
-    from vitalnotes.api.checking import checked_settings
+    from vitalnotes.api.checking import checked_settings, configured_data
 
     settings = checked_settings(options, config)
+    data = configured_data(data, config)
 
     from vitalnotes.api.preparing import prepare
-    from vitalnotes.api.runs import configured_data
     from vitalnotes.training.own_model import chart_splits
 
-    return chart_splits(*prepare(configured_data(data, config), settings, cache, labelled=True))
-
-
-def check_not_a_runs(out: Place | None) -> None:
-    """Refuse a JSON file that would take the place of a result's metrics or a part of a model."""
-    if out is None or not (file := Path(out).resolve()).exists():
-        return
-    from vitalnotes.scoring.saved_model import MANIFEST
-    from vitalnotes.training.results import METRICS, is_result
-
-    if (file.name == METRICS and is_result(file.parent)) or file.with_name(MANIFEST).exists():
-        raise InputError(out, "it is one of a run's own files", "Name another file to write")
+    return chart_splits(*prepare(data, settings, cache, labelled=True))
 
 
 def _predictions(given: Place | Frame, name: str) -> PredictionFile:

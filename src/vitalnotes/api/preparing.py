@@ -11,7 +11,7 @@ from vitalnotes.progress import say
 from vitalnotes.records.availability import latest_moment, read_moment, seen_at
 from vitalnotes.records.schema import Records
 from vitalnotes.settings import Settings, notes_paper
-from vitalnotes.sources import is_store, load_records, recognise
+from vitalnotes.sources import load_records
 from vitalnotes.sources.frames import frame_records, like_frames
 from vitalnotes.storage.cache import Cache
 from vitalnotes.tasks import find_task
@@ -25,22 +25,6 @@ class Prepared(NamedTuple):
     records: Records
     samples: Samples
     settings: Settings
-
-
-def check_output(out: Place | None, data: Data, *suffixes: str) -> None:
-    """Refuse a file of another format, or one that is among the input."""
-    if out is None:
-        return
-    out = Path(out)
-    if out.suffix.lower() not in suffixes:
-        raise InputError(out, "its format is unknown", f"End the name in {' or '.join(suffixes)}")
-    if isinstance(data, Mapping):
-        return
-    data = Path(data)
-    if out.exists() and data.resolve() in out.resolve().parents:
-        inputs = list(data.iterdir()) if is_store(data) else recognise(data)[1]
-        if any(out.samefile(path) for path in inputs):
-            raise InputError(out, "it is one of the input files", "Name another file to write")
 
 
 def all_records(data: Data, cache: Cache) -> Records:

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from vitalnotes.api.options import DEFAULT_CACHE, Data, Frame, Place, TrainOptions
-from vitalnotes.errors import InputError
 
 if TYPE_CHECKING:
     from vitalnotes.training.results import Run
@@ -25,9 +24,10 @@ def train(
     **options: Unpack[TrainOptions],
 ) -> Run:
     """Fit, calibrate and test a model, and write the run. `config` may name the data."""
-    from vitalnotes.api.checking import checked_settings
+    from vitalnotes.api.checking import checked_settings, configured_data
 
     settings = checked_settings(options, config)
+    data = configured_data(data, config)
 
     from vitalnotes.api.preparing import like_data, prepare
     from vitalnotes.processes import launched, once
@@ -36,7 +36,6 @@ def train(
     from vitalnotes.storage.atomic import check_replaceable
     from vitalnotes.storage.cache import Cache
 
-    data = configured_data(data, config)
     check_replaceable(Path(out), marker=RUN_MARKER, overwrite=overwrite)
     launch = launched(settings.device)
     if launch and not launch.is_main_process:
@@ -57,16 +56,6 @@ def train(
     return replace(run, predictions=like_data(run.predictions, data))
 
 
-def configured_data(data: Data | None, config: Place | None) -> Data:
-    from vitalnotes.settings import read_config
-
-    if data is None and config:
-        data = read_config(Path(config)).get("data")
-    if data is None:
-        raise InputError("DATA", "it is not given", "Name a folder of raw files, or a store")
-    return data
-
-
 def predict(
     run: Place,
     data: Data,
@@ -81,15 +70,14 @@ def predict(
 
     `encoder` is for a model whose own encoder now has another name or folder.
     """
-    from vitalnotes.api.preparing import check_output, counted_samples, like_data, open_records
+    from vitalnotes.api.outputs import check_output
+    from vitalnotes.api.preparing import counted_samples, like_data, open_records
     from vitalnotes.records.export import TABLE_SUFFIXES, write_table
     from vitalnotes.scoring.predictions import predict_samples
     from vitalnotes.scoring.saved_model import load_model
     from vitalnotes.storage.cache import Cache
 
     check_output(out, data, *TABLE_SUFFIXES)
-    if out and Path(out).resolve() == Path(run, "predictions.csv").resolve():
-        raise InputError(out, "it holds the run's test predictions", "Name another file to write")
     saved = load_model(Path(run), Cache(Path(cache)), encoder=encoder, device=device)
     records = open_records(data, cache, as_of)
     table = predict_samples(
