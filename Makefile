@@ -20,12 +20,14 @@ install: .venv/installed
 
 # PyPI's PyTorch for Linux brings gigabytes of CUDA. With no GPU, look first for a CPU build: where
 # pip is set to look, then in PyTorch's own index. If neither has one, the next step takes PyPI's.
+# pip compiles on one core, and compileall on all. Some libraries ship files that do not compile.
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	@if [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1; then \
-		$(BIN)/pip install -q "$(TORCH)+cpu" 2>/dev/null \
-		|| $(BIN)/pip install -q --retries 1 "$(TORCH)" --index-url https://download.pytorch.org/whl/cpu \
+		$(BIN)/pip install -q --no-compile "$(TORCH)+cpu" 2>/dev/null \
+		|| $(BIN)/pip install -q --no-compile --retries 1 "$(TORCH)" --index-url https://download.pytorch.org/whl/cpu \
 		|| echo "No CPU build of PyTorch was found, so the default one is installed."; \
 	fi
-	$(BIN)/pip install -q -e ".[dev]"
+	$(BIN)/pip install -q --no-compile -e ".[dev]"
+	$(BIN)/python -W ignore -m compileall -qq -j 0 -x /tests/ .venv/lib src || true
 	touch $@
