@@ -3,11 +3,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import vitalnotes
 from tests.auditing.wards import HOURS, Ward, audited, having
 from vitalnotes.charting import reading
+from vitalnotes.explaining.aggregates import CohortExplanation
 from vitalnotes.tasks import benchmark
 from vitalnotes.tasks.splits import SPLITS
 from vitalnotes.training import fitting
+
+
+@pytest.fixture(autouse=True)
+def _train_only_what_an_audit_reads(monkeypatch):
+    nothing = CohortExplanation(0, (), (), (), "", "")
+    monkeypatch.setattr("vitalnotes.training.baselines.fit_baselines", lambda *_: {})
+    monkeypatch.setattr("vitalnotes.training.run.explain_cohort", lambda *_: nothing)
+    monkeypatch.setattr("vitalnotes.training.results.write_run_report", lambda *_: None)
 
 
 def late_lactates(ward):
@@ -57,6 +67,13 @@ def test_stays_copied_under_other_patient_ids_are_caught():
     verdicts = ward.audit()
     assert having("finding", verdicts) == {"splits"}
     assert "0 are in two splits" in verdicts["splits"].evidence
+    split_of = {
+        stay: name
+        for name, part in vitalnotes.splits(config="run/config.toml").items()
+        for stay in part.charts.stay_ids
+    }
+    apart = sum(split_of[str(number)] != split_of[f"c{number}"] for number in range(10))
+    assert f"310 stays, {2 * apart} have an identical chart" in verdicts["splits"].evidence
 
 
 def test_a_split_by_stay_is_caught(monkeypatch):

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.special import expit
 
 from vitalnotes.evaluation import Scored
+from vitalnotes.evaluation.metrics import resampled, summarised
 
 
 def scored(labels, probabilities, patients=None, gains=None):
@@ -13,6 +14,10 @@ def scored(labels, probabilities, patients=None, gains=None):
     patients = np.arange(len(labels)) if patients is None else np.array(patients)
     targets = tuple(f"t{index}" for index in range(labels.shape[1]))
     return Scored(patients, targets, labels, probabilities, probabilities >= 0.5, gains)
+
+
+def measure(predictions, seed):
+    return summarised(predictions, resampled(predictions, seed))
 
 
 def calibrated(rows, targets=1, seed=0):

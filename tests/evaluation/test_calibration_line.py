@@ -3,8 +3,7 @@ import pytest
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
-from tests.evaluation.examples import calibrated, scored
-from vitalnotes.evaluation import measure
+from tests.evaluation.examples import calibrated, measure, scored
 
 
 def test_two_levels_of_risk_give_the_line_through_them():

@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score, roc_auc_score
 
-from tests.evaluation.examples import calibrated, scored
+from tests.evaluation.examples import calibrated, measure, scored
 from vitalnotes.clinical.utility import alarm_gain
-from vitalnotes.evaluation import measure
 from vitalnotes.evaluation.resampling import resample_count
 
 UNDEFINED = {"value": None, "low": None, "high": None}

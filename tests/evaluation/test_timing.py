@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from tests.evaluation.examples import measure
 from tests.hospitals import at, own, stay
 from vitalnotes.api.checking import checked_settings
 from vitalnotes.api.preparing import prepare
-from vitalnotes.evaluation import measure
 from vitalnotes.evaluation.labelled import scored_samples
 from vitalnotes.tasks import find_task
 

@@ -7,8 +7,7 @@ import matplotlib
 import numpy as np
 import pytest
 
-from tests.evaluation.examples import calibrated, scored
-from vitalnotes.evaluation import measure
+from tests.evaluation.examples import calibrated, measure, scored
 from vitalnotes.report import RunSummary, write_run_report
 from vitalnotes.tasks.samples import Step
 from vitalnotes.training.results import measured
@@ -103,6 +102,12 @@ def test_a_weak_test_brings_its_own_cautions():
     html = page(scored([1, 1] + [0] * 10, [0.2] * 12))
     for caution in ["better than chance", "Fewer than 20", "drew only one class", "given as 0"]:
         assert caution in html
+
+
+def test_resamples_that_all_agree_are_not_shown_as_certainty():
+    html = page(scored([0, 1] * 6, [0.1, 0.9] * 6))
+    assert "AUROC is 1.000</strong> (95% interval undefined)" in html
+    assert "1.000 to 1.000" not in html
 
 
 @pytest.mark.parametrize(("labels", "patients"), [([0, 0, 0], [1, 2, 3]), ([0, 0, 1], [1, 1, 1])])

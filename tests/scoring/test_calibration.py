@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.metrics import f1_score
 
-from vitalnotes.errors import InputError
 from vitalnotes.scoring.calibration import Calibration, fit_calibration
 
 
@@ -90,8 +89,6 @@ def test_a_calibration_survives_json_exactly():
     assert Calibration.model_validate_json(calibration.model_dump_json()) == calibration
 
 
-def test_bad_rates_and_scores_are_refused():
-    with pytest.raises(InputError, match="--alert-rate"):
-        fitted([0, 1], [0, 1], alert_rate=5)
+def test_scores_that_are_not_finite_are_refused():
     with pytest.raises(ValueError, match="not finite"):
         fitted([0, np.nan], [0, 1])

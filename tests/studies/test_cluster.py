@@ -46,10 +46,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(study):
         worker = "worker", scheduler, "--no-nanny", "--nthreads", "2"
         with dask(*worker) as doomed, ThreadPoolExecutor(1) as beside:
             running = beside.submit(study, "sepsis-ablation", scheduler=scheduler, **options)
-            wait_for(lambda: running.done() or any(Path(".vitalnotes").glob("runs/*/outcome.json")))
+            wait_for(
+                lambda: running.done() or any(Path(".vitalnotes").glob("runs/*/scorecard.json"))
+            )
             with dask(*worker):
                 doomed.kill()
-                assert len(list(Path(".vitalnotes").glob("runs/*/outcome.json"))) < 6
+                assert len(list(Path(".vitalnotes").glob("runs/*/scorecard.json"))) < 6
                 assert not running.result().failures
     assert Path("study/results.csv").read_bytes() == Path("local/results.csv").read_bytes()
 

@@ -73,7 +73,7 @@ def test_a_stopped_study_resumes_and_charts_are_built_once(study, grid, fits, mo
     assert built == [1]
 
 
-def test_a_damaged_outcome_or_another_setting_is_run_again(study, grid, fits):
+def test_a_damaged_scorecard_or_another_setting_is_run_again(study, grid, fits):
     first = study(grid, model="boosted", seeds=1).results
     [scores] = Path(".vitalnotes/runs").glob("*/scores.npz")
     scores.write_bytes(scores.read_bytes()[:-30])

@@ -47,7 +47,8 @@ def clues_of(charts: Charts, rows: Rows) -> Iterator[Clue]:
             yield Clue(f"the flag {variable}", False, given)
         yield Clue(f"the value of {variable}", True, latest)
     for variable, count in counts.items():
-        yield Clue(f"how often {variable} is charted", False, count)
+        if np.count_nonzero(count) >= FEWEST_PATIENTS:
+            yield Clue(f"how often {variable} is charted", False, count)
 
     places, row = entries_of(charts.notes.stay, rows.stay)
     in_time = charts.notes.hour[places] <= rows.hour[row]

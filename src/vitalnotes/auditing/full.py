@@ -37,23 +37,21 @@ def all_checks(run: Path, saved: SavedModel, records: Records, refit: Refit) -> 
         reason = f"The data has no labels for the {task.name} task."
         return future, *(not_applicable(name, reason) for name in QUESTIONS if name != future.check)
 
-    charts = read_charts(records, samples, settings)
     trained_on = familiar_stays(saved.roster, samples.stays).trained_on
     rebuilt = rebuild_split(run, saved, records, samples, trained_on)
     if isinstance(rebuilt, str):
-        in_two, tested = not_applicable(splits.CHECK, rebuilt), ~trained_on
-        refit_settings = settings.model_copy(update={"split": None})
+        charts, tested = read_charts(records, samples, settings), ~trained_on
+        in_two = not_applicable(splits.CHECK, rebuilt)
+        settings = settings.model_copy(update={"split": None})
     else:
-        split, tested, refit_settings = rebuilt.split, rebuilt.split == "test", settings
-        if UNLISTED in split:
-            samples = samples.of_stays(split != UNLISTED, "Listed in the split")
-            split, tested = split[split != UNLISTED], tested[split != UNLISTED]
-            charts = read_charts(records, samples, settings)
+        listed = rebuilt.split != UNLISTED
+        samples, split = samples.of_stays(listed, "Listed in the split"), rebuilt.split[listed]
+        charts, tested = read_charts(records, samples, settings), split == "test"
         in_two = splits.check_splits(
             samples, split, charts, most_words=10_000_000, tested=rebuilt.tested
         )
     sentences = check_outcome_sentences(saved, samples, charts, tested, most_stays=5000)
     variable = check_one_variable(samples, charts, settings, most_stays=5000)
     say("Refitting with shuffled labels.")
-    shuffled = check_shuffled_labels(samples, charts, refit_settings, refit)
+    shuffled = check_shuffled_labels(samples, charts, settings, refit)
     return future, in_two, sentences, variable, shuffled

@@ -110,7 +110,7 @@ def _predict(saved: SavedModel, records: Records) -> _Predictions:
     samples = draw_samples(find_task(settings.task), records, settings, labelled=False)
     if not len(samples.stays):
         return {}
-    logits = saved.model.logits(read_charts(records, samples, settings), samples.rows)
+    risks = saved.probabilities(read_charts(records, samples, settings), samples.rows)
     stays = samples.stays["stay"].to_numpy()[samples.rows.stay]
     rows = zip(stays.tolist(), samples.rows.hour.tolist(), strict=True)
-    return dict(zip(rows, saved.calibration.probabilities(logits), strict=True))
+    return dict(zip(rows, risks, strict=True))

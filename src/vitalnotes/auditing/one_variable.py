@@ -44,7 +44,7 @@ def check_one_variable(
 ) -> Verdict:
     """A finding needs a whole interval above its limit, so small samples cannot cause one."""
     random = np.random.default_rng(settings.seed)
-    positive = ever_positive(samples.rows, samples.labels, len(samples.stays))
+    positive = ever_positive(samples)
     chosen = np.flatnonzero(np.isin(samples.rows.stay, both_classes(positive, most_stays, random)))
     # A stay's hours are near copies, so it gives one hour of each class that it has.
     classes = 2 * samples.rows.stay[chosen] + samples.labels[chosen].any(axis=1)

@@ -7,9 +7,9 @@ import numpy as np
 from vitalnotes.auditing.statements import outcome_words, without_statements
 from vitalnotes.auditing.verdicts import Verdict, judged, not_applicable
 from vitalnotes.charts import Charts
-from vitalnotes.evaluation.resampling import interval, patient_weights
+from vitalnotes.evaluation.metrics import rankings
+from vitalnotes.evaluation.resampling import patient_weights, with_interval
 from vitalnotes.evaluation.sampling import at_most
-from vitalnotes.evaluation.weighted import ranking_metrics, ratio
 from vitalnotes.scoring.saved_model import SavedModel
 from vitalnotes.tasks.samples import Samples
 
@@ -40,7 +40,7 @@ def check_outcome_sentences(
         return judged(CHECK, seen, found=False)
 
     chosen = np.isin(samples.rows.stay, stays)
-    rows, labels = samples.rows.take(chosen), samples.labels[chosen].astype(bool)
+    rows, labels = samples.rows.take(chosen), samples.labels[chosen]
     before = saved.model.logits(replace(charts, notes=notes), rows)
     edited = replace(charts, notes=notes._replace(text=np.array(texts, object)))
     after, again = before.copy(), np.isin(rows.stay, touched)
@@ -49,7 +49,7 @@ def check_outcome_sentences(
     ids = samples.stays["patient_id"].to_numpy()[stays]
     patients = np.unique(ids, return_inverse=True)[1][np.searchsorted(stays, rows.stay)]
     whole, without = (_aurocs(patients, labels, scores, seed) for scores in (before, after))
-    worth = interval(whole[0] - without[0], (whole - without)[1:])
+    worth = with_interval(whole - without)
     value, low, high = worth["value"], worth["low"], worth["high"]
     if value is None or low is None:
         return not_applicable(CHECK, f"{seen} The stays have one class, so there is no AUROC.")
@@ -69,8 +69,5 @@ def check_outcome_sentences(
 
 def _aurocs(patients: np.ndarray, labels: np.ndarray, scores: np.ndarray, seed: int) -> np.ndarray:
     """The mean over targets: as tested, then in each of the resamples that the seed fixes."""
-    count = patients.max() + 1
-    targets = [ranking_metrics(patients, *pair) for pair in zip(labels.T, scores.T, strict=True)]
-    batches = [np.ones((count, 1)), *patient_weights(count, labels.size, seed)]
-    aurocs = np.hstack([[under(weights)["auroc"] for under in targets] for weights in batches])
-    return ratio(np.nansum(aurocs, axis=0), np.sum(~np.isnan(aurocs), axis=0))
+    batches = patient_weights(patients.max() + 1, labels.size, seed)
+    return rankings(patients, labels, scores, batches)["auroc"]

@@ -30,7 +30,7 @@ def check_splits(
     for one, name in zip(ids[patient], split, strict=True):
         splits_of[one].add(name)
     twice = sum(len(names) > 1 for names in splits_of.values())
-    stays = sum(len(set(split[group])) > 1 for group in identical_charts(charts))
+    stays = sum(len(group) for group in identical_charts(charts) if len(set(split[group])) > 1)
 
     notes = charts.notes
     letters = np.cumsum([len(text) for text in notes.text])

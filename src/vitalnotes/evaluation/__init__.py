@@ -1,6 +1,5 @@
 """Metrics with intervals, and curves, from the predictions for test patients."""
 
-from vitalnotes.evaluation.metrics import measure
 from vitalnotes.evaluation.scored import Scored
 
-__all__ = ["Scored", "measure"]
+__all__ = ["Scored"]

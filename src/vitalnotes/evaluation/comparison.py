@@ -59,9 +59,7 @@ def compare_files(named: Mapping[str, PredictionFile], *, seed: int) -> dict[str
         for index, (name, file) in enumerate(named.items()):
             columns = labels[used], scores[index, used], alerts[index, used] == 1
             scored = Scored(patients[rows.stay[used]], targets, *columns, gains)
-            means = over_targets(resampled(scored, seed))
-            wanted = _OF_SCORES + _OF_ALERTS if file.has_alerts else _OF_SCORES
-            values[name] = {metric: means[metric] for metric in wanted if metric in means}
+            values[name] = _compared(scored, seed, alerts=file.has_alerts)
             models[name] = {
                 "samples": int(has_score[index].sum()),
                 "not_shared": int(np.sum(has_score[index] & ~shared)),
@@ -85,12 +83,17 @@ def gain_over(values: dict[str, np.ndarray], baseline: Scored, *, seed: int) -> 
 
     `values` are the model's, `resampled` with this seed.
     """
-    own, other = over_targets(values), over_targets(resampled(baseline, seed))
-    other = {metric: other[metric] for metric in _OF_SCORES + _OF_ALERTS if metric in other}
+    other = _compared(baseline, seed, alerts=True)
     return {
         "baseline": {metric: with_interval(series) for metric, series in other.items()},
-        "difference": _differences(own, other),
+        "difference": _differences(over_targets(values), other),
     }
+
+
+def _compared(scored: Scored, seed: int, *, alerts: bool) -> dict[str, np.ndarray]:
+    means = over_targets(resampled(scored, seed))
+    wanted = _OF_SCORES + _OF_ALERTS if alerts else _OF_SCORES
+    return {metric: means[metric] for metric in wanted if metric in means}
 
 
 def _differences(own: dict[str, np.ndarray], other: dict[str, np.ndarray]) -> dict[str, Any]:

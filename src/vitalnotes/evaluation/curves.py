@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.special import ndtri
 
-from vitalnotes.evaluation.resampling import FEWEST_RESAMPLES, band, tested_and_drawn
+from vitalnotes.evaluation.resampling import FEWEST_RESAMPLES, band, patient_weights
 from vitalnotes.evaluation.scored import Scored
 from vitalnotes.evaluation.weighted import ratio
 from vitalnotes.models.model import FEWEST_PATIENTS
@@ -86,7 +86,7 @@ def counts_up_to(
     step, count = np.searchsorted(ends, np.arange(len(labels)), side="right"), patients.max() + 1
     places = 2 * step + ~labels, patients
     tally = csr_array((np.ones(len(labels)), places), shape=(2 * len(ends) + 2, count))
-    batches = tested_and_drawn(count, count, seed, FEWEST_RESAMPLES)
+    batches = patient_weights(count, count, seed, FEWEST_RESAMPLES)
     counts = np.hstack([tally @ weights for weights in batches])[:-2]
     return counts[0::2].cumsum(axis=0), counts[1::2].cumsum(axis=0)
 

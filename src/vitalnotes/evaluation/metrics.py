@@ -1,32 +1,25 @@
 """Every metric of a run, with its interval."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from vitalnotes.evaluation.calibration_line import calibration_line
-from vitalnotes.evaluation.resampling import tested_and_drawn, under_weights, with_interval
+from vitalnotes.evaluation.resampling import patient_weights, under_weights, with_interval
 from vitalnotes.evaluation.scored import Scored
 from vitalnotes.evaluation.timing import alert_burden, early_warning, event_counts
 from vitalnotes.evaluation.weighted import Weighted, ranking_metrics, ratio, tallied_metrics
-from vitalnotes.progress import progress
 
 _OF_EACH_TARGET = ("auroc", "average_precision", "precision", "recall", "alert_rate")
 
 
-def measure(scored: Scored, *, seed: int) -> dict[str, Any]:
-    """The value of `test` in metrics.json. What is undefined is None, never NaN."""
-    with progress("Resampling patients"):
-        return summarised(scored, resampled(scored, seed))
-
-
 def summarised(scored: Scored, values: dict[str, np.ndarray]) -> dict[str, Any]:
-    """Metrics with intervals, from their `resampled` values."""
+    """`test` of metrics.json, from the `resampled` values. What is undefined is None, not NaN."""
     aurocs, kept = values["auroc"], _counted_targets(values)
     metrics: dict[str, Any] = {name: with_interval(s) for name, s in over_targets(values).items()}
     if len(scored.targets) > 1:
         positives = np.count_nonzero(scored.labels, axis=0)
-        metrics["macro_auroc"] = dict(metrics["auroc"])
         metrics["targets"] = {
             name: {metric: with_interval(values[metric][target]) for metric in _OF_EACH_TARGET}
             | {"positives": int(positives[target])}
@@ -48,14 +41,21 @@ def resampled(scored: Scored, seed: int, resamples: int | None = None) -> dict[s
 
     The draws depend only on the seed and the samples, so two models' values are paired.
     """
-    patients = scored.patient_index().max() + 1
-    batches = tested_and_drawn(patients, scored.labels.size, seed, resamples)
+    patients = scored.patient_index.max() + 1
+    batches = patient_weights(patients, scored.labels.size, seed, resamples)
     return under_weights(_parts(scored), batches)
+
+
+def rankings(
+    patients: np.ndarray, labels: np.ndarray, scores: np.ndarray, batches: Iterator[np.ndarray]
+) -> dict[str, np.ndarray]:
+    """The areas alone, as means over targets, of `[rows, targets]` scores on any scale."""
+    return over_targets(under_weights(_ranking_parts(patients, labels, scores), batches))
 
 
 def alert_parts(scored: Scored, target: int, alerts: np.ndarray) -> list[Weighted]:
     """The metrics that depend on which of a target's rows alert."""
-    patients, timeline = scored.patient_index(), scored.timeline
+    patients, timeline = scored.patient_index, scored.timeline
     labels, probabilities = scored.labels[:, target].astype(bool), scored.probabilities[:, target]
     parts = [tallied_metrics(patients, labels, probabilities, alerts, scored.gains)]
     if timeline:
@@ -71,6 +71,8 @@ def over_targets(values: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     for name, by_target in values.items():
         counted = by_target if name == "micro_auroc" else by_target[kept]
         means[name] = ratio(np.nansum(counted, axis=0), (~np.isnan(counted)).sum(axis=0))
+    if "micro_auroc" in means:
+        means["macro_auroc"] = means["auroc"]
     return means
 
 
@@ -80,13 +82,19 @@ def _counted_targets(values: dict[str, np.ndarray]) -> np.ndarray:
 
 
 def _parts(scored: Scored) -> list[Weighted]:
-    patients, parts = scored.patient_index(), []
+    patients = scored.patient_index
+    parts = _ranking_parts(patients, scored.labels, scored.probabilities)
     columns = scored.labels.T.astype(bool), scored.probabilities.T, scored.alerts.T.astype(bool)
     for target, (labels, probabilities, alerts) in enumerate(zip(*columns, strict=True)):
-        parts.append(ranking_metrics(patients, labels, probabilities))
         parts += alert_parts(scored, target, alerts)
         parts.append(calibration_line(patients, labels, probabilities))
-    if len(scored.targets) > 1:
-        pooled = ranking_metrics(*scored.pooled())
+    return parts
+
+
+def _ranking_parts(patients: np.ndarray, labels: np.ndarray, scores: np.ndarray) -> list[Weighted]:
+    labels, targets = labels.astype(bool), labels.shape[1]
+    parts = [ranking_metrics(patients, *own) for own in zip(labels.T, scores.T, strict=True)]
+    if targets > 1:
+        pooled = ranking_metrics(patients.repeat(targets), labels.ravel(), scores.ravel())
         parts.append(lambda weights: {"micro_auroc": pooled(weights)["auroc"]})
     return parts

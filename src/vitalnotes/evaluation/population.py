@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vitalnotes.charts import Charts
+from vitalnotes.evaluation.sampling import ever_positive
 from vitalnotes.models.model import FEWEST_PATIENTS
 from vitalnotes.records.schema import HOUR
 from vitalnotes.tasks.samples import Samples
@@ -96,8 +97,7 @@ def _by_outcome(samples: Samples) -> dict[str, np.ndarray]:
     """Stays with a positive sample and those without, where there is a single outcome."""
     if len(samples.targets) > 1:
         return {}
-    positive = np.zeros(len(samples.stays), bool)
-    positive[samples.rows.stay[samples.labels[:, 0] == 1]] = True
+    positive = ever_positive(samples)
     return {"positive": positive, "negative": ~positive}
 
 

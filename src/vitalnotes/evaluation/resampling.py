@@ -10,6 +10,9 @@ import numpy as np
 
 from vitalnotes.evaluation.weighted import Weighted
 
+# With fewer patients in the rarer class, intervals are often too narrow.
+FEW_IN_A_CLASS = 20
+
 _MOST_RESAMPLES, FEWEST_RESAMPLES = 1000, 200
 _PREDICTIONS_IN_ALL = 100_000_000
 _PREDICTIONS_IN_A_BATCH = 2_000_000
@@ -23,22 +26,16 @@ def resample_count(predictions: int) -> int:
 def patient_weights(
     patients: int, predictions: int, seed: int, resamples: int | None = None
 ) -> Iterator[np.ndarray]:
-    """Batches [patients, resamples] of how often each patient was drawn."""
+    """Batches `[patients, columns]` of how often each patient counts: once, and then as drawn."""
+    yield np.ones((patients, 1))
+    if patients == 1:  # every resample would be the same, which is not certainty
+        return
     random = np.random.default_rng(seed)
     resamples = resample_count(predictions) if resamples is None else resamples
     batch = max(1, _PREDICTIONS_IN_A_BATCH // predictions)
     for start in range(0, resamples, batch):
         draws = random.integers(patients, size=(min(batch, resamples - start), patients))
         yield np.stack([np.bincount(d, minlength=patients) for d in draws], axis=1, dtype=float)
-
-
-def tested_and_drawn(
-    patients: int, predictions: int, seed: int, resamples: int | None
-) -> Iterator[np.ndarray]:
-    """The weights of the test as it is, and then batches of resamples."""
-    yield np.ones((patients, 1))
-    # Every resample of a lone patient is the same, which is not certainty.
-    yield from patient_weights(patients, predictions, seed, resamples if patients > 1 else 0)
 
 
 def under_weights(
@@ -58,8 +55,14 @@ def under_weights(
 
 
 def with_interval(series: np.ndarray) -> dict[str, float | None]:
-    """`series` holds a value and then its resamples."""
-    return interval(series[0], series[1:])
+    """Of a value and then its resamples: the middle 95% of those, widened to include it."""
+    value, defined = float(series[0]), series[1:][~np.isnan(series[1:])]
+    if np.isnan(value):
+        return {"value": None, "low": None, "high": None}
+    if not defined.size:
+        return {"value": value, "low": None, "high": None}
+    low, high = np.percentile(defined, [2.5, 97.5]).tolist()
+    return {"value": value, "low": min(low, value), "high": max(high, value)}
 
 
 def band(values: np.ndarray, resampled: np.ndarray) -> np.ndarray:
@@ -75,14 +78,3 @@ def without_false_certainty(metrics: dict[str, Any]) -> dict[str, Any]:
         if "low" in metric and metric["low"] == metric["high"]:
             metric.update(low=None, high=None)
     return metrics
-
-
-def interval(value: float, resampled: np.ndarray) -> dict[str, float | None]:
-    """The value with the middle 95% of the resamples that define it, widened to include it."""
-    if np.isnan(value):
-        return {"value": None, "low": None, "high": None}
-    defined = resampled[~np.isnan(resampled)]
-    if not defined.size:
-        return {"value": float(value), "low": None, "high": None}
-    low, high = np.percentile(defined, [2.5, 97.5])
-    return {"value": float(value), "low": float(min(low, value)), "high": float(max(high, value))}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vitalnotes.charts import Rows
+from vitalnotes.tasks.samples import Samples
 
 
 def at_most(places: np.ndarray, most: int, random: np.random.Generator) -> np.ndarray:
@@ -21,6 +21,7 @@ def one_of_each(groups: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return order[np.unique(groups[order], return_index=True)[1]]
 
 
-def ever_positive(rows: Rows, labels: np.ndarray, stays: int) -> np.ndarray:
+def ever_positive(samples: Samples) -> np.ndarray:
     """`[stays]`: whether any of a stay's rows has any positive label."""
-    return np.bincount(rows.stay[labels.any(axis=1)], minlength=stays) > 0
+    positive = samples.rows.stay[samples.labels.any(axis=1)]
+    return np.bincount(positive, minlength=len(samples.stays)) > 0

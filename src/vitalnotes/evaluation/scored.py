@@ -33,9 +33,8 @@ class Scored:
 
     def __post_init__(self) -> None:
         shape = len(self.patients), len(self.targets)
-        if 0 in shape or {self.labels.shape, self.probabilities.shape, self.alerts.shape} != {
-            shape
-        }:
+        shapes = {self.labels.shape, self.probabilities.shape, self.alerts.shape}
+        if 0 in shape or shapes != {shape}:
             raise ValueError("labels, probabilities and alerts must be [rows, targets], not empty")
         if not all(((flags == 0) | (flags == 1)).all() for flags in (self.labels, self.alerts)):
             raise ValueError("labels and alerts must be 0 or 1")
@@ -65,15 +64,12 @@ class Scored:
             for labels in self.labels.T
         ]
 
+    @cached_property
     def patient_index(self) -> np.ndarray:
         """[rows]: each row's patient, counted from 0 without gaps."""
-        return self._patient_index
-
-    @cached_property
-    def _patient_index(self) -> np.ndarray:
         return np.unique(self.patients, return_inverse=True)[1]
 
     def pooled(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Patient index, label and probability of every target of every row, each flat."""
-        patients = self.patient_index().repeat(len(self.targets))
+        patients = self.patient_index.repeat(len(self.targets))
         return patients, self.labels.ravel().astype(bool), self.probabilities.ravel()

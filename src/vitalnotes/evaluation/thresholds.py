@@ -13,7 +13,7 @@ from vitalnotes.evaluation.metrics import alert_parts
 from vitalnotes.evaluation.resampling import (
     FEWEST_RESAMPLES,
     band,
-    tested_and_drawn,
+    patient_weights,
     under_weights,
     with_interval,
     without_false_certainty,
@@ -37,10 +37,10 @@ def threshold_table(scored: Scored, *, seed: int) -> list[dict[str, Any]]:
     thresholds = thresholds[(np.diff(ends, prepend=0) > 0) & (ends < len(falling))][::-1]
     risks, count = scored.probabilities[:, 0], patients.max() + 1
     # The report sets the alerts as they were raised among these rows.
-    owners, raised = scored.patient_index(), scored.alerts[:, 0].astype(bool)
+    owners, raised = scored.patient_index, scored.alerts[:, 0].astype(bool)
     thresholds = thresholds[[_may_be_told(owners[raised != (risks >= one)]) for one in thresholds]]
     parts = [part for one in thresholds for part in alert_parts(scored, 0, risks >= one)]
-    values = under_weights(parts, tested_and_drawn(count, count, seed, FEWEST_RESAMPLES))
+    values = under_weights(parts, patient_weights(count, count, seed, FEWEST_RESAMPLES))
     names = [name for name in values if name not in _NOT_OF_ALERTS]
     return [
         {"threshold": float(threshold)}

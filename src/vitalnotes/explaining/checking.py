@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vitalnotes.evaluation.resampling import interval, patient_weights
+from vitalnotes.evaluation.resampling import patient_weights, with_interval
 from vitalnotes.explaining.aggregates import Ranking, Removed, Trial
 from vitalnotes.explaining.edits import Cuts, Edit
 from vitalnotes.explaining.rescoring import Scorer
@@ -33,7 +33,7 @@ def by_largest_side(contributions: np.ndarray) -> np.ndarray:
 def means_with_intervals(values: np.ndarray, seed: int) -> list[tuple[float, float, float]]:
     """Of each column of `[stays, columns]`: the mean, and its 95% interval."""
     weights = np.hstack(list(patient_weights(len(values), len(values), seed)))
-    found = map(interval, values.mean(axis=0), values.T @ weights / len(values))
+    found = map(with_interval, values.T @ weights / len(values))
     return [(one["value"] or 0.0, one["low"] or 0.0, one["high"] or 0.0) for one in found]
 
 

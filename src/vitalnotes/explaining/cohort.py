@@ -21,7 +21,13 @@ from vitalnotes.explaining.passages import Passages
 from vitalnotes.explaining.read_text import within_the_cut
 from vitalnotes.explaining.rescoring import Scorer
 from vitalnotes.explaining.rollouts import Placed, chunks_read, roll_out
-from vitalnotes.explaining.shares import Family, measure_shares, note_family, variable_family
+from vitalnotes.explaining.shares import (
+    Family,
+    measure_shares,
+    note_family,
+    plain_removals,
+    variable_family,
+)
 from vitalnotes.models.model import FEWEST_PATIENTS, AttendsToNotes, Examples
 from vitalnotes.scoring.saved_model import SavedModel
 
@@ -29,9 +35,9 @@ _MOST_STAYS = 100
 # Whatever the work, a third of the test patients are measured, within these bounds.
 _ASSURED_STAYS = FEWEST_STAYS + 1, 30
 _MOST_PARTS = 150  # a stay with more notes and variables would take the work of all the others
-_TIMES_THE_TEST = 25  # the work, against that of scoring the test stays once
-_MOST_WORK = 300_000  # hours of chart scored
-_SHARE_FOR_WORDS = 0.3
+_TIMES_THE_TEST = 15  # the work, against that of scoring the test stays once
+_MOST_WORK = 180_000  # hours of chart scored
+_SHARE_FOR_WORDS = 0.5
 _OTHER_NOTES = "Other"
 
 _METHOD = (
@@ -54,8 +60,8 @@ def explain_cohort(saved: SavedModel, charts: Charts, test: Examples) -> CohortE
     scorer = within_the_cut(scorer, moments)
     names, variables = zip(*(variable_family(scorer, moment) for moment in moments), strict=True)
     notes = [note_family(scorer, moment) for moment in moments]
-    shares = [own.contributions[:, -1] for own in measure_shares(scorer, [*variables, *notes])]
-    of_variables, of_notes = shares[: len(moments)], shares[len(moments) :]
+    of_variables = plain_removals(scorer, variables)
+    of_notes = [own.contributions[:, -1] for own in measure_shares(scorer, notes)]
 
     trials = [
         *run_trials(scorer, "variables", list(map(_ranked, variables, of_variables))),
@@ -89,9 +95,9 @@ def _sample(scorer: Scorer, test: Examples, work: float) -> tuple[list[Edit], in
     for row in rows[np.argsort(turn, kind="stable")][:_MOST_STAYS]:
         target = (test.labels[row] + random.random(test.labels.shape[1])).argmax()
         moment = Edit(int(test.rows.stay[row]), (int(test.rows.hour[row]),), int(target))
-        parts = len(scorer.notes(moment)) + len(scorer.editor.first_hours(moment))
-        cost = 2 * parts * scorer.work(moment)
-        if parts > _MOST_PARTS:
+        notes, variables = len(scorer.notes(moment)), len(scorer.editor.first_hours(moment))
+        cost = (2 * notes + variables) * scorer.work(moment)
+        if notes + variables > _MOST_PARTS:
             continue
         if cost > work and len(moments) >= assured:
             break

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -58,6 +59,9 @@ class Editor:
         self.charts, self._densities = charts, densities
         self._series = {series: number for number, series in enumerate(charts.series)}
         self._variables = np.array([series.variable for series in charts.series], str)
+        names, self._variable_of = np.unique(self._variables, return_inverse=True)
+        self._numbers = {name: number for number, name in enumerate(names.tolist())}
+        self._stand_ins = cache(self._find_stand_ins)
         stays = np.arange(len(charts.stay_ids) + 1)
         self._first_cells = np.searchsorted(charts.cells.stay, stays)
         self._first_notes = np.searchsorted(charts.notes.stay, stays)
@@ -111,24 +115,35 @@ class Editor:
 
     def _edited_cells(self, edit: Edit) -> Cells:
         cells = self.cells(edit)
-        names = sorted(cut for cut in edit.cuts if isinstance(cut, str))
-        if not names:
+        if not (names := {cut for cut in edit.cuts if isinstance(cut, str)}):
             return cells
-        value, series = cells.value.copy(), cells.series.copy()
-        kept = np.ones(len(value), bool)
-        for name in names:
-            own = (self._variables == name)[cells.series]
-            typical = stand_in(self._densities, edit.target, name)
-            if typical is None:
-                kept &= ~own
-            elif isinstance(typical, str):
+        is_cut = np.zeros(len(self._numbers), bool)
+        is_cut[[self._numbers[name] for name in names]] = True
+        own = is_cut[self._variable_of[cells.series]]
+        values, series = self._stand_ins(edit.target)
+        value = np.where(own, values[cells.series], cells.value)
+        for name in GCS_PARTS if "gcs_total" not in names else ():
+            typical = stand_in(self._densities, edit.target, name) if name in names else None
+            if isinstance(typical, float):
+                part = cells.take((self._variables == name)[cells.series])
+                self._move_total(cells, value, part, typical)
+        edited = cells._replace(
+            value=value, series=np.where(own, series[cells.series], cells.series)
+        )
+        return edited.take(~np.isnan(value))
+
+    def _find_stand_ins(self, target: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each series, the value and the series that take its place. NaN deletes it."""
+        values = np.full(len(self._variables), np.nan, np.float32)
+        series = np.arange(len(self._variables), dtype=np.int32)
+        for name, number in self._numbers.items():
+            own, typical = self._variable_of == number, stand_in(self._densities, target, name)
+            if isinstance(typical, str):
                 series[own] = self._series.setdefault(Series(name, typical), len(self._series))
-                value[own] = 1
-            else:
-                value[own] = typical
-                if name in GCS_PARTS and "gcs_total" not in names:
-                    self._move_total(cells, value, cells.take(own), typical)
-        return cells._replace(value=value, series=series).take(kept)
+                values[own] = 1
+            elif typical is not None:
+                values[own] = typical
+        return values, series
 
     def _move_total(self, cells: Cells, value: np.ndarray, part: Cells, typical: float) -> None:
         """The total holds the part, and would otherwise still give it away."""

@@ -40,6 +40,12 @@ class Shares(NamedTuple):
         return [other for group in self.groups if part in group for other in group if other != part]
 
 
+def plain_removals(scorer: Scorer, families: Sequence[Family]) -> list[np.ndarray]:
+    """The fall at the last hour without each part, for half the work of `measure_shares`."""
+    pairs = [(one.whole, one.whole.without(part)) for one in families for part in one.parts]
+    return _by_family(families, scorer.drops(pairs))
+
+
 def on_their_own(scorer: Scorer, families: Sequence[Family]) -> list[np.ndarray]:
     """What each part adds at the last hour when the rest of its family is gone."""
     pairs = []
@@ -47,8 +53,7 @@ def on_their_own(scorer: Scorer, families: Sequence[Family]) -> list[np.ndarray]
         last = whole.at_last_hour().without(aside)
         none = last.without(*parts)
         pairs += [(last.without(none.cuts - part), none) for part in parts]
-    ends = np.cumsum([len(family.parts) for family in families], dtype=int)
-    return np.split(scorer.drops(pairs), ends)[:-1]
+    return _by_family(families, scorer.drops(pairs))
 
 
 def measure_shares(scorer: Scorer, families: Sequence[Family]) -> list[Shares]:
@@ -68,6 +73,10 @@ def measure_shares(scorer: Scorer, families: Sequence[Family]) -> list[Shares]:
         ]
     )
     return [_shares(scorer, *own) for own in zip(families, alone, tried, strict=True)]
+
+
+def _by_family(families: Sequence[Family], falls: np.ndarray) -> list[np.ndarray]:
+    return np.split(falls, np.cumsum([len(family.parts) for family in families], dtype=int))[:-1]
 
 
 def _without(family: Family, group: Sequence[int]) -> Edit:

@@ -53,23 +53,21 @@ def explain_stay(
     else:
         hours = _spread(scorer, np.arange(1, hour + 1), _WORK_FOR_CURVES, hour)
     rows = Rows(np.zeros(len(hours), np.int32), hours.astype(np.int32))
-    risks = saved.calibration.probabilities(saved.model.logits(charts, rows))
+    risks = saved.probabilities(charts, rows)
     target = int(risks[-1].argmax()) if target is None else target
 
     read, without_notes = scorer.notes(now), None
     if read:
         noteless = replace(charts, notes=charts.notes.take(np.zeros(0, int)))
-        without_notes = saved.calibration.probabilities(saved.model.logits(noteless, rows))
+        without_notes = saved.probabilities(noteless, rows)
     parts = len(read) + len(scorer.editor.first_hours(now))
     measured = _spread(scorer, hours, _WORK_FOR_HOURS / max(parts, 1), _MOST_MEASURED_HOURS)
     whole = Edit(0, tuple(measured.tolist()), target)
 
     names, variables = variable_family(scorer, whole)
-    notes = (
-        note_family(scorer, whole)
-        if full
-        else _affordable(scorer, note_family(scorer, whole), len(names))
-    )
+    notes = note_family(scorer, whole)
+    if not full:
+        notes = _affordable(scorer, notes, len(names))
     of_variables, of_notes = measure_shares(scorer, [variables, notes])
     unread = Share(np.zeros(len(measured)), 0)
     attention = None

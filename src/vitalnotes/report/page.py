@@ -47,8 +47,8 @@ def _percent(share: float | None) -> str:
 
 
 def _span(interval: Mapping[str, float | None], spec: str = ".3f") -> str:
-    """`spec` is a format such as `+.3f`, or `%`."""
-    if interval["low"] is None:
+    """`spec` is a format such as `+.3f`, or `%`. Resamples that all agree are no certainty."""
+    if interval["low"] == interval["high"]:
         return "undefined"
     ends = interval["low"], interval["high"]
     return " to ".join(_percent(end) if spec == "%" else _decimal(end, spec) for end in ends)

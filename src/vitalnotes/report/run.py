@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from vitalnotes.evaluation import Scored
 from vitalnotes.evaluation.curves import calibration_curve, ranking_curve
-from vitalnotes.evaluation.resampling import FEWEST_RESAMPLES
+from vitalnotes.evaluation.resampling import FEW_IN_A_CLASS, FEWEST_RESAMPLES
 from vitalnotes.evaluation.thresholds import decision_curve, decision_range
 from vitalnotes.models.model import FEWEST_PATIENTS
 from vitalnotes.report import run_figures as drawn
@@ -18,7 +18,6 @@ from vitalnotes.report.page import write_page
 from vitalnotes.report.titles import variable_title, variable_unit
 from vitalnotes.tasks.samples import Step
 
-_FEW_PATIENTS_IN_A_CLASS = 20
 _MOST_BARS = 12
 _MOST_VARIABLES = 80
 
@@ -33,7 +32,7 @@ class RunSummary:
     protocol: str
     cohort: Sequence[Step]
     splits: Mapping[str, Mapping[str, int]]  # name -> patients, stays, samples, positives
-    metrics: Mapping[str, Any]  # from `measure`
+    metrics: Mapping[str, Any]  # `test` of metrics.json
     scored: Scored
     target_names: Mapping[str, str]  # a target that is not here goes by its id
     thresholds: Sequence[float]  # in the order of `scored.targets`; none if alerts were logged
@@ -78,7 +77,7 @@ def write_run_report(path: Path, run: RunSummary) -> None:
         most_bars=_MOST_BARS,
         fewest_patients=FEWEST_PATIENTS,
         fewest_resamples=FEWEST_RESAMPLES,
-        few_in_a_class=_FEW_PATIENTS_IN_A_CLASS,
+        few_in_a_class=FEW_IN_A_CLASS,
     )
 
 
@@ -156,10 +155,10 @@ def _statistical_cautions(run: RunSummary) -> Iterator[str]:
     if auroc["low"] is not None and auroc["low"] <= 0.5:
         yield "This test does not show that the model ranks better than chance (AUROC 0.5)."
     rarer_class = scored.patients_in_rarer_class()
-    if scarce := sum(0 < patients < _FEW_PATIENTS_IN_A_CLASS for patients in rarer_class):
+    if scarce := sum(0 < patients < FEW_IN_A_CLASS for patients in rarer_class):
         which = f" for {scarce} of the {len(scored.targets)} targets" if several else ""
         yield (
-            f"Fewer than {_FEW_PATIENTS_IN_A_CLASS} test patients are in the rarer class{which}. "
+            f"Fewer than {FEW_IN_A_CLASS} test patients are in the rarer class{which}. "
             "Intervals from so few are often too narrow."
         )
     if resampling["with_one_class"] and auroc["value"] is not None:

@@ -25,7 +25,7 @@ class Piece(NamedTuple):
     rollout_shade: float = 0
 
 
-class Run(NamedTuple):
+class Stretch(NamedTuple):
     """A measured sentence, or the text between two."""
 
     start: int
@@ -64,7 +64,7 @@ def note_views(
             | {
                 "byHour": explanation.notes[number].by_hour.round(4).tolist(),
                 "quote": " ".join(quote.split()),
-                "runs": list(_runs(text, own, shaded)),
+                "stretches": list(_stretches(text, own, shaded)),
                 "measured": number in explanation.sentences,
                 "rolled_out": bool(attention and number in attention.rollout),
             }
@@ -72,25 +72,25 @@ def note_views(
     return views
 
 
-def _runs(
+def _stretches(
     text: str, sentences: list[MeasuredSentence], shaded: Mapping[tuple[int, int], Piece]
-) -> Iterator[Run]:
+) -> Iterator[Stretch]:
     waiting = sorted(shaded, reverse=True)
 
-    def run(start: int, end: int, contribution: float | None = None) -> Run:
+    def stretch(start: int, end: int, contribution: float | None = None) -> Stretch:
         pieces, done = [], start
         while waiting and waiting[-1][0] < end:
             span = waiting.pop()
             pieces += [Piece(text[done : span[0]]), shaded[span]]
             done = span[1]
-        return Run(start, [*pieces, Piece(text[done:end])], contribution)
+        return Stretch(start, [*pieces, Piece(text[done:end])], contribution)
 
     done = 0
     for sentence in sentences:
-        yield run(done, sentence.start)
-        yield run(sentence.start, sentence.end, sentence.contribution)
+        yield stretch(done, sentence.start)
+        yield stretch(sentence.start, sentence.end, sentence.contribution)
         done = sentence.end
-    yield run(done, len(text))
+    yield stretch(done, len(text))
 
 
 def heads_data(attention: EncoderAttention | None) -> dict[str, Any]:

@@ -5,8 +5,6 @@ from pydantic import BaseModel, ConfigDict, PositiveFloat
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from vitalnotes.errors import InputError
-
 # Both in log-odds per standard deviation of the scores, so that their scale does not matter.
 _LEAST_SLOPE = 0.01
 _SLOPE_PRIOR_SPREAD = 5.0
@@ -50,8 +48,6 @@ def fit_calibration(
         raise ValueError("logits and labels must both be [rows, targets], with at least one row")
     if not np.isfinite(logits).all():
         raise ValueError("the model gave scores that are not finite")
-    if alert_rate is not None and not 0 <= alert_rate <= 1:
-        raise InputError("--alert-rate", f"{alert_rate} is not a share", "Give one from 0 to 1")
     slopes, intercepts = zip(*map(_platt, logits.T, labels.T), strict=True)
     columns = zip(_probabilities(logits, slopes, intercepts).T, labels.T, strict=True)
     thresholds = tuple(_threshold(risks, truth, gains, alert_rate) for risks, truth in columns)

@@ -45,7 +45,7 @@ def score_samples(
     cautions = data_cautions(saved.usual, charts, samples.rows)
     for caution in cautions:
         say(f"Caution: {caution}")
-    return saved.calibration.probabilities(saved.model.logits(charts, samples.rows)), cautions
+    return saved.probabilities(charts, samples.rows), cautions
 
 
 def with_scores(samples: pa.Table, probabilities: np.ndarray, alerts: np.ndarray) -> pa.Table:

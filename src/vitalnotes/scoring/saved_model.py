@@ -1,11 +1,12 @@
 """A calibrated model, and the folder that holds it."""
 
-import hashlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import numpy as np
 from pydantic import BaseModel, TypeAdapter
 
+from vitalnotes.charts import Charts, Rows
 from vitalnotes.errors import InputError
 from vitalnotes.models import find_model
 from vitalnotes.models.model import Context, Model
@@ -15,7 +16,7 @@ from vitalnotes.scoring.densities import Densities
 from vitalnotes.scoring.roster import Roster
 from vitalnotes.settings import Settings, make_settings
 from vitalnotes.storage.cache import Cache
-from vitalnotes.storage.manifests import read_manifest, write_manifest
+from vitalnotes.storage.manifests import file_checksum, read_manifest, write_manifest
 from vitalnotes.tasks import find_task
 from vitalnotes.version import __version__
 
@@ -49,6 +50,10 @@ class SavedModel:
     roster: Roster = field(default_factory=Roster)
     densities: Densities = field(default_factory=list)
 
+    def probabilities(self, charts: Charts, rows: Rows) -> np.ndarray:
+        """`[rows, targets]`, calibrated."""
+        return self.calibration.probabilities(self.model.logits(charts, rows))
+
     def save(self, run: Path) -> None:
         folder = run / FOLDER
         folder.mkdir()
@@ -62,7 +67,7 @@ class SavedModel:
             calibration=self.calibration,
             usual=self.usual,
             encoder_folder=encoder_folder(self.settings),
-            checksums={path.name: _checksum(path) for path in sorted(folder.iterdir())},
+            checksums={path.name: file_checksum(path) for path in sorted(folder.iterdir())},
         )
         write_manifest(folder / MANIFEST, manifest)
 
@@ -74,7 +79,7 @@ def load_model(
     folder = run if (run / MANIFEST).exists() else run / FOLDER
     manifest = read_manifest(folder / MANIFEST, _Manifest, FORMAT, _MEND)
     for name, checksum in manifest.checksums.items():
-        if not (folder / name).is_file() or _checksum(folder / name) != checksum:
+        if not (folder / name).is_file() or file_checksum(folder / name) != checksum:
             raise InputError(folder / name, "this file is missing or damaged", _MEND)
     trained = manifest.settings
     here = {"encoder": encoder or _find_encoder(manifest, folder), "device": device or "auto"}
@@ -103,8 +108,3 @@ def _find_encoder(manifest: _Manifest, model: Path) -> str:
 
 def model_context(settings: Settings, cache: Cache | None) -> Context:
     return Context(settings, find_task(settings.task).withheld, cache)
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

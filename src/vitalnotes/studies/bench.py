@@ -17,8 +17,8 @@ from vitalnotes.scoring.saved_model import encoder_folder
 from vitalnotes.settings import Settings
 from vitalnotes.storage.cache import Cache, cache_key
 from vitalnotes.studies.encoding import Encoding
-from vitalnotes.studies.outcomes import Outcome, read_outcome, read_scores
 from vitalnotes.studies.request import Job
+from vitalnotes.studies.scorecards import Scorecard, read_scorecard, read_scores
 from vitalnotes.studies.shared_charts import share_charts
 from vitalnotes.studies.work import Order, code_hash
 from vitalnotes.studies.workers import Workers
@@ -38,12 +38,11 @@ _AFTER_CHARTS = {
 class Done(NamedTuple):
     job: Job
     order: Order
-    outcome: Outcome
+    scorecard: Scorecard
 
     def tested(self) -> tuple[Samples, Scored]:
         """The test stays' samples, and their scores."""
-        samples, split, _ = self.order.division()
-        tested, task = samples.of_stays(split == "test", "Tested"), self.job.settings.task
+        tested, task = self.order.division().tested(), self.job.settings.task
         return tested, scored_samples(find_task(task), tested, *read_scores(self.order.folder))
 
 
@@ -77,8 +76,8 @@ class Bench:
                 say(f"Run {number:,} of {len(waiting):,} ({named[order.key]}) {ended}")
         done = []
         for job, order in orders.items():
-            if outcome := read_outcome(order.folder, order.encoder):
-                done.append(Done(job, order, outcome))
+            if scorecard := read_scorecard(order.folder, order.encoder):
+                done.append(Done(job, order, scorecard))
             else:
                 lost = InputError(order.folder, "this is gone", "Repeat the command")
                 self.failures[job] = failed.get(order.key, lost)
@@ -137,9 +136,9 @@ class Bench:
 
 
 def unfinished(orders: Iterable[Order]) -> list[Order]:
-    """The distinct orders whose outcome is not in the cache."""
+    """The distinct orders whose scorecard is not in the cache."""
     distinct = {order.key: order for order in orders}.values()
-    return [order for order in distinct if not read_outcome(order.folder, order.encoder)]
+    return [order for order in distinct if not read_scorecard(order.folder, order.encoder)]
 
 
 def _cohort_name(settings: Settings) -> str:

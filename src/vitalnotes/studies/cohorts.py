@@ -12,7 +12,7 @@ from vitalnotes.studies.bench import Bench
 from vitalnotes.studies.note_census import Census, take_census
 from vitalnotes.studies.published import published_counts
 from vitalnotes.studies.request import Job, Request
-from vitalnotes.studies.study import Findings, Study
+from vitalnotes.studies.study import Conclusions, Study
 from vitalnotes.studies.tables import Problem
 from vitalnotes.tasks.cohort import UnsupportedError
 from vitalnotes.tasks.samples import Samples
@@ -31,7 +31,7 @@ def _plan(request: Request) -> list[Job]:
     return replace(request, seeds=1).jobs(variants, [None])
 
 
-def _conduct(request: Request, jobs: list[Job], bench: Bench) -> Findings:
+def _conduct(request: Request, jobs: list[Job], bench: Bench) -> Conclusions:
     records, lines, rows, steps, skipped = request.records(), [], [], [], []
     widest: tuple[Job, Census, dict[str, Samples]] | None = None
     for job in jobs:
@@ -86,7 +86,7 @@ def _conduct(request: Request, jobs: list[Job], bench: Bench) -> Findings:
             Table(["Task", "Rule", "Stays", "Patients"], steps, 2),
         ),
     ]
-    return Findings(lines, sections)
+    return Conclusions(lines, sections)
 
 
 def _counts(samples: Samples, census: Census) -> dict[str, Any]:

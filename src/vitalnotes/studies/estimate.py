@@ -63,8 +63,8 @@ def estimate(bench: Bench, jobs: Sequence[Job], runs: int, workers: int) -> Esti
 
 def remember_paces(done: Iterable[Done]) -> None:
     paces: dict[Path, list[float]] = {}
-    for _, order, outcome in done:
-        paces.setdefault(_pace_file(order), []).append(outcome.seconds / _stays(order))
+    for _, order, scorecard in done:
+        paces.setdefault(_pace_file(order), []).append(scorecard.seconds / _stays(order))
     for path, own in paces.items():
         with atomic_file(path) as partial:
             partial.write_text(str(np.mean(own)))

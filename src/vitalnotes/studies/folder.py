@@ -7,21 +7,22 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from vitalnotes.evaluation.resampling import FEW_IN_A_CLASS
 from vitalnotes.models.network_settings import set_in_vain
 from vitalnotes.records.export import write_table
 from vitalnotes.records.schema import Records
 from vitalnotes.report.study import Section, StudySummary, write_study_report
 from vitalnotes.storage.atomic import atomic_folder, check_replaceable
+from vitalnotes.storage.scratch import recover_missing
 from vitalnotes.studies.bench import Bench
 from vitalnotes.studies.request import Job
-from vitalnotes.studies.study import Findings, Line, Study
+from vitalnotes.studies.study import Conclusions, Line, Study
 from vitalnotes.training.results import REPORT, standing_cautions
 from vitalnotes.version import __version__
 
 RESULTS, FAILURES = "results.csv", "failures.txt"
 _SOME_STUDIES_GIVE = (FAILURES, "cases.csv", "differences.csv", "trials.csv")
 _HEADER = b"variant,hours,seed,"
-_FEW_IN_A_CLASS = 20
 
 
 @dataclass(frozen=True)
@@ -40,16 +41,22 @@ class StudyResult:
 
 def check_folder(out: Path, overwrite: bool) -> None:
     """A study with failed runs is unfinished, so repeating it needs no `overwrite`."""
+    recover_missing(out)
     ours = (out / RESULTS).is_file() and (out / RESULTS).read_bytes().startswith(_HEADER)
     overwrite = overwrite or (out / FAILURES).is_file()
     check_replaceable(out, marker=RESULTS if ours else None, overwrite=overwrite)
 
 
 def write_study(
-    out: Path, study: Study, jobs: Sequence[Job], findings: Findings, bench: Bench, records: Records
+    out: Path,
+    study: Study,
+    jobs: Sequence[Job],
+    conclusions: Conclusions,
+    bench: Bench,
+    records: Records,
 ) -> StudyResult:
     """`check_folder` must have allowed it."""
-    failures, files = bench.failures_by_cause(), {RESULTS: findings.results, **findings.files}
+    failures, files = bench.failures_by_cause(), {RESULTS: conclusions.results, **conclusions.files}
     if failures:
         files[FAILURES] = "".join(f"{job}: {error}\n" for job, error in bench.failures.items())
     lead = f"{len(bench.done):,} runs" if bench.done else "Counts"
@@ -59,20 +66,17 @@ def write_study(
         title=study.title,
         lead=lead,
         paper_protocol=any(job.settings.protocol == "paper" for job in jobs),
-        sections=findings.sections,
+        sections=conclusions.sections,
         failures=failures,
         cautions=_cautions(bench, records),
         method=_method(jobs, bench),
     )
-    with atomic_folder(out, marker=RESULTS, overwrite=True) as folder:
+    with atomic_folder(out, marker=RESULTS, overwrite=True, ours=_SOME_STUDIES_GIVE) as folder:
         for name, content in files.items():
             if len(content):
                 _write(folder / name, content)
         write_study_report(folder / REPORT, summary)
-    for name in _SOME_STUDIES_GIVE:
-        if not len(files.get(name, ())):
-            (out / name).unlink(missing_ok=True)
-    return StudyResult(out, findings.results, findings.sections, failures)
+    return StudyResult(out, conclusions.results, conclusions.sections, failures)
 
 
 def _write(path: Path, content: Sequence[Line] | pa.Table | str) -> None:
@@ -94,11 +98,11 @@ def _cautions(bench: Bench, records: Records) -> list[str]:
     cautions += [*records.cautions, *records.doubts]
     # A task's last hour stands for its others, whose cautions differ only in their numbers.
     latest = {(run.job.settings.task, run.job.variant): run for run in bench.done}
-    for job, _, outcome in latest.values():
+    for job, _, scorecard in latest.values():
         samples = bench.samples(job.settings)
-        cautions += standing_cautions(job.settings, outcome.method, records, samples)
-    fewest = min((run.outcome.rarer_class for run in bench.done), default=_FEW_IN_A_CLASS)
-    if fewest < _FEW_IN_A_CLASS:
+        cautions += standing_cautions(job.settings, scorecard.method, records, samples)
+    fewest = min((run.scorecard.rarer_class for run in bench.done), default=FEW_IN_A_CLASS)
+    if fewest < FEW_IN_A_CLASS:
         cautions.append(
             f"Some runs have only {fewest} test patients in an outcome's rarer class, so "
             "differences between variants may well be chance."
@@ -120,8 +124,8 @@ def _method(jobs: Sequence[Job], bench: Bench) -> dict[str, str]:
         "Variables": _listed(one.variables for one in settings),
         "Split": "by patient: " + _listed(Path(one.split or at_random).name for one in settings),
         "Seeds": _listed(one.seed for one in settings),
-        "Encoder": _listed(run.outcome.method.get("Encoder") for run in bench.done),
-        "Calibration and thresholds": "on the validation patients" if bench.done else "",
+        "Encoder": _listed(run.scorecard.method.get("Encoder") for run in bench.done),
+        "Calibration and thresholds": "fitted without the test patients" if bench.done else "",
         "Version": f"vitalnotes {__version__}",
     }
     return {name: text for name, text in method.items() if text}

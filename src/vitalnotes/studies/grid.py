@@ -14,7 +14,7 @@ from vitalnotes.settings import Settings, read_config
 from vitalnotes.settings.layers import layered
 from vitalnotes.studies.bench import Bench
 from vitalnotes.studies.request import Job, Request, Variants
-from vitalnotes.studies.study import Findings, Study
+from vitalnotes.studies.study import Conclusions, Study
 from vitalnotes.studies.tables import WITH_DEVIATION, Means, result_lines
 
 _NAME = re.compile(r"\w[^,\x00-\x1f]*")
@@ -94,10 +94,10 @@ def _spelled(setting: tuple[str, Any]) -> str:
     return text if name == "model" else f"{name}={text}"
 
 
-def _conduct(request: Request, jobs: list[Job], bench: Bench) -> Findings:
+def _conduct(request: Request, jobs: list[Job], bench: Bench) -> Conclusions:
     done = bench.run(jobs)
     means, sections = Means(jobs, done), []
     for task in dict.fromkeys(problem.task for problem in means.problems):
         table, plot = means.by_hours(task)
         sections.append(Section(task.capitalize(), WITH_DEVIATION, table, [plot]))
-    return Findings(result_lines(done), sections)
+    return Conclusions(result_lines(done), sections)

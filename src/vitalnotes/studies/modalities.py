@@ -3,7 +3,7 @@
 from vitalnotes.report.study import Section
 from vitalnotes.studies.bench import Bench
 from vitalnotes.studies.request import Job, Request
-from vitalnotes.studies.study import Findings, Study
+from vitalnotes.studies.study import Conclusions, Study
 from vitalnotes.studies.tables import WITH_INTERVAL, Means, result_lines
 
 TASKS = ("decompensation", "mortality", "phenotyping")
@@ -22,7 +22,7 @@ def _plan(request: Request) -> list[Job]:
     return request.jobs(request.chosen({model: {"model": model} for model in _MODELS}), TASKS)
 
 
-def _conduct(request: Request, jobs: list[Job], bench: Bench) -> Findings:
+def _conduct(request: Request, jobs: list[Job], bench: Bench) -> Conclusions:
     done = bench.run(jobs)
     means = Means(jobs, done, request.records())
     labels = {variant: variant for variant in means.variants}
@@ -33,7 +33,7 @@ def _conduct(request: Request, jobs: list[Job], bench: Bench) -> Findings:
         means.by_task(labels, quoted=[_ANOTHER_PAPERS]),
         means.task_plots(labels, joined=False),
     )
-    return Findings(result_lines(done), [section])
+    return Conclusions(result_lines(done), [section])
 
 
 MODALITIES = Study("Series, notes and both", _plan, _conduct)

@@ -19,7 +19,7 @@ from vitalnotes.studies.bench import Bench, Done
 from vitalnotes.studies.published import search_space
 from vitalnotes.studies.request import Job, Request
 from vitalnotes.studies.sepsis_tables import MODELS
-from vitalnotes.studies.study import Findings, Line, Study
+from vitalnotes.studies.study import Conclusions, Line, Study
 from vitalnotes.studies.tables import WITH_DEVIATION, Means, Problem, result_lines
 
 # Fixed, so that the trials do not depend on how many workers there are or which ends first.
@@ -80,7 +80,7 @@ class _Search:
 
 
 def _merit(run: Done) -> float:
-    return run.outcome.validation["auroc"] or 0.0
+    return run.scorecard.validation["auroc"] or 0.0
 
 
 def _plan(request: Request) -> list[Job]:
@@ -100,7 +100,7 @@ def _runs(request: Request, jobs: list[Job]) -> int:
     return sum(_Search(request, job).trials + request.seeds - 1 for job in jobs)
 
 
-def _conduct(request: Request, jobs: list[Job], bench: Bench) -> Findings:
+def _conduct(request: Request, jobs: list[Job], bench: Bench) -> Conclusions:
     searches = [_Search(request, job) for job in jobs]
     going = {search: search.rounds() for search in searches}
     while rounds := {search: own for search in going if (own := next(going[search], None))}:
@@ -108,7 +108,7 @@ def _conduct(request: Request, jobs: list[Job], bench: Bench) -> Findings:
         for search, own in rounds.items():
             search.done += [finished[job] for job in own if job in finished]
     if not (searches := [search for search in searches if search.done]):
-        return Findings([], [])
+        return Conclusions([], [])
     finals = [
         Job(
             search.first.variant,
@@ -127,7 +127,7 @@ def _conduct(request: Request, jobs: list[Job], bench: Bench) -> Findings:
         settings = search.best().job.settings
         name = "-".join(str(part) for part in ("best", settings.model, settings.hours) if part)
         files[f"{name}.toml"] = tomli_w.dumps(settings.model_dump(exclude_none=True))
-    return Findings(result_lines(done), sections, files)
+    return Conclusions(result_lines(done), sections, files)
 
 
 def _choices(search: _Search) -> Section:

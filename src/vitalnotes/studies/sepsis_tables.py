@@ -8,7 +8,7 @@ import pyarrow as pa
 from vitalnotes.report.study import Cell, Section, Table
 from vitalnotes.studies.bench import Bench, Done
 from vitalnotes.studies.request import Job, Request, Variants
-from vitalnotes.studies.study import Findings, Study
+from vitalnotes.studies.study import Conclusions, Study
 from vitalnotes.studies.tables import WITH_DEVIATION, Means, result_lines
 
 HOURS = (12, 18, 24, 30, 36)
@@ -36,18 +36,18 @@ def _plan_baselines(request: Request) -> list[Job]:
     return request.jobs(variants, ["sepsis"], HOURS)
 
 
-def _baselines(request: Request, jobs: list[Job], bench: Bench) -> Findings:
+def _baselines(request: Request, jobs: list[Job], bench: Bench) -> Conclusions:
     done = bench.run(jobs)
     table, plot = Means(jobs, done, request.records()).by_hours(jobs[0].settings.task)
     text = f"Laid out as the sepsis paper's Table 4. {WITH_DEVIATION}"
-    return Findings(result_lines(done), [Section("Models", text, table, [plot])])
+    return Conclusions(result_lines(done), [Section("Models", text, table, [plot])])
 
 
 def _plan_ablation(request: Request) -> list[Job]:
     return request.jobs(request.chosen(_PARTS), ["sepsis"], HOURS)
 
 
-def _ablation(request: Request, jobs: list[Job], bench: Bench) -> Findings:
+def _ablation(request: Request, jobs: list[Job], bench: Bench) -> Conclusions:
     done = bench.run(jobs)
     means = Means(jobs, done, request.records())
     table, plot = means.by_hours(jobs[0].settings.task)
@@ -57,7 +57,7 @@ def _ablation(request: Request, jobs: list[Job], bench: Bench) -> Findings:
     )
     sections = [Section("Parts of the model", text, table, [plot])]
     if not (trios := list(_trios(means))):
-        return Findings(result_lines(done), sections)
+        return Conclusions(result_lines(done), sections)
     counts, cases = _cases(trios)
     text = (
         "The paper's section 6.5. A model is right on a stay if its alert agrees with the label. "
@@ -65,7 +65,7 @@ def _ablation(request: Request, jobs: list[Job], bench: Bench) -> Findings:
         "together. cases.csv lists the stays, for `vitalnotes explain`."
     )
     sections.append(Section("Stays that only the joint model gets right", text, counts))
-    return Findings(result_lines(done), sections, {"cases.csv": cases})
+    return Conclusions(result_lines(done), sections, {"cases.csv": cases})
 
 
 def _trios(means: Means) -> Iterator[tuple[Done, ...]]:

@@ -1,6 +1,5 @@
 """A cohort's samples and charts in the cache, where the workers of a study map them."""
 
-import hashlib
 import json
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import pyarrow.parquet as pq
 
 from vitalnotes.charts import Cells, Charts, Notes, Rows, Series
 from vitalnotes.storage.cache import Cache, cache_key
+from vitalnotes.storage.manifests import file_checksum
 from vitalnotes.storage.scratch import NEW, scratch_in
 from vitalnotes.tasks.samples import Samples, Step
 
@@ -85,8 +85,4 @@ def _mapped(folder: Path, name: str) -> np.ndarray:
 
 
 def _digest(folder: Path) -> str:
-    sums = {}
-    for path in folder.iterdir():
-        with path.open("rb") as file:
-            sums[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return cache_key(sums)
+    return cache_key({path.name: file_checksum(path) for path in folder.iterdir()})

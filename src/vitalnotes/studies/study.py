@@ -1,4 +1,4 @@
-"""What a study is: the jobs that it plans for a request, and what it makes of their outcomes."""
+"""What a study is: the jobs that it plans for a request, and what it makes of their scorecards."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +14,7 @@ Line = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
-class Findings:
+class Conclusions:
     """`results` are the lines of `results.csv`. `files` are further tables or texts, by name."""
 
     results: Sequence[Line]
@@ -28,6 +28,6 @@ class Study:
 
     title: str
     plan: Callable[[Request], list[Job]]
-    conduct: Callable[[Request, list[Job], Bench], Findings]
+    conduct: Callable[[Request, list[Job], Bench], Conclusions]
     runs: Callable[[Request, list[Job]], int] = lambda _, jobs: len(jobs)
     seeds: int = 5

@@ -54,13 +54,13 @@ class Problem(NamedTuple):
 def result_lines(done: Sequence[Done]) -> list[Line]:
     """`task` comes last, and only where it tells lines apart."""
     several = len({run.job.settings.task for run in done}) > 1
-    metrics = dict.fromkeys(name for run in done for name in run.outcome.test)
+    metrics = dict.fromkeys(name for run in done for name in run.scorecard.test)
     return [
         {"variant": job.variant, "hours": job.settings.hours, "seed": job.settings.seed}
         | metrics
-        | outcome.test
+        | scorecard.test
         | ({"task": job.settings.task} if several else {})
-        for job, _, outcome in done
+        for job, _, scorecard in done
     ]
 
 
@@ -125,7 +125,7 @@ class Means:
         return plots
 
     def _values(self, variant: str, problem: Problem, metric: str) -> list[float]:
-        values = (run.outcome.test.get(metric) for run in self.runs[variant, problem])
+        values = (run.scorecard.test.get(metric) for run in self.runs[variant, problem])
         return [value for value in values if value is not None]
 
     def _mean(

@@ -22,7 +22,7 @@ from vitalnotes.evaluation import Scored
 from vitalnotes.models import find_model
 from vitalnotes.settings import Settings
 from vitalnotes.storage.cache import Cache, cache_key
-from vitalnotes.studies import outcomes, shared_charts
+from vitalnotes.studies import scorecards, shared_charts
 from vitalnotes.tasks.splits import SPLITS
 from vitalnotes.training.fitting import Division, divide, fit_on_charts
 
@@ -30,7 +30,7 @@ from vitalnotes.training.fitting import Division, divide, fit_on_charts
 _DECIDING = (
     *("grids.py", "charts.py", "training/fitting.py", "tasks/sepsis*.py"),
     *(f"{part}/**/*.py" for part in ("clinical", "text", "networks", "models", "scoring")),
-    *("evaluation/metrics.py", "evaluation/weighted.py"),
+    *("evaluation/metrics.py", "evaluation/weighted.py", "evaluation/labelled.py"),
 )
 _SECONDS_AT_EACH_GPU = 0.2
 
@@ -51,7 +51,7 @@ class Order(NamedTuple):
 
     @property
     def folder(self) -> Path:
-        return self.cache.root / outcomes.KIND / self.key
+        return self.cache.root / scorecards.KIND / self.key
 
     @property
     def charts(self) -> Path:
@@ -72,7 +72,7 @@ def code_hash() -> str:
 
 
 def carry_out(order: Order) -> InputError | None:
-    """Leave the run's outcome in the cache, or give why not. Nothing is raised for Dask to log."""
+    """Leave the run's scorecard in the cache, or say why not. Nothing is raised for Dask to log."""
     where = f"the worker on {socket.gethostname()}"
     if not order.charts.is_dir():
         mend = "Name a --cache that every machine has at the same path"
@@ -82,10 +82,12 @@ def carry_out(order: Order) -> InputError | None:
     try:
         with _ONE_AT_A_TIME:
             order.cache.entry(
-                outcomes.KIND,
+                scorecards.KIND,
                 order.key,
                 lambda folder: _fit(order, folder),
-                is_whole=lambda folder: outcomes.read_outcome(folder, order.encoder) is not None,
+                is_whole=lambda folder: (
+                    scorecards.read_scorecard(folder, order.encoder) is not None
+                ),
             )
     except InputError as error:
         return InputError(*map(str, error.args))
@@ -109,15 +111,15 @@ def _fit(order: Order, folder: Path) -> None:
         judged, risks = division.examples["validation"], fitted.validation_probabilities
         alerts, targets = fitted.saved.calibration.alerts(risks), division.samples.targets
         validation = Scored(judged.patients, targets, judged.labels, risks, alerts, judged.gains)
-        outcome = outcomes.Outcome(
-            test=outcomes.point_metrics(fitted.test),
-            validation=outcomes.point_metrics(validation),
+        scorecard = scorecards.Scorecard(
+            test=scorecards.point_metrics(fitted.test),
+            validation=scorecards.point_metrics(validation),
             method=fitted.saved.model.method,
             encoder=order.encoder,
             rarer_class=min(fitted.test.patients_in_rarer_class()),
             seconds=time.monotonic() - started,
         )
-    outcomes.write_outcome(folder, outcome, fitted.test)
+    scorecards.write_scorecard(folder, scorecard, fitted.test)
     shutil.rmtree(checkpoints, ignore_errors=True)
 
 

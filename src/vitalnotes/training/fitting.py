@@ -34,6 +34,9 @@ class Division(NamedTuple):
     split: np.ndarray
     examples: dict[str, Examples]
 
+    def tested(self) -> Samples:
+        return self.samples.of_stays(self.split == "test", "Tested")
+
 
 @dataclass(frozen=True)
 class Fitted:
@@ -44,6 +47,7 @@ class Fitted:
     split: np.ndarray
     charts: Charts
     examples: dict[str, Examples]
+    tested: Samples
     test: Scored
     validation_probabilities: np.ndarray  # [validation rows, targets]
 
@@ -87,11 +91,20 @@ def fit_and_test(
     cache: Cache,
     checkpoints: Path | None = None,
 ) -> Fitted:
+    """A model that can be saved, with what it keeps of its training patients."""
     check_pair(samples, settings)
     division = split_examples(records, samples, settings)
     charts = read_charts(records, division.samples, settings)
     say(f"Fitting {settings.model} to {np.sum(division.split == 'train'):,} stays.")
-    return fit_on_charts(charts, division, settings, cache, checkpoints)
+    fitted = fit_on_charts(charts, division, settings, cache, checkpoints)
+    train, variables = division.examples["train"], fitted.saved.model.variables
+    saved = replace(
+        fitted.saved,
+        usual=fit_usual(charts, train.rows, variables),
+        roster=make_roster(division.samples.stays.filter(division.split != "test")),
+        densities=fit_densities(charts, train, variables),
+    )
+    return replace(fitted, saved=saved)
 
 
 def fit_on_charts(
@@ -101,7 +114,7 @@ def fit_on_charts(
     cache: Cache,
     checkpoints: Path | None = None,
 ) -> Fitted:
-    """Fit the model that `settings` names, on the charts of the division's stays."""
+    """Fit, calibrate and test the model that `settings` names, on the division's charts."""
     samples, split, examples = division
     train, validation, test = (examples[name] for name in SPLITS)
     context = replace(model_context(settings, cache), checkpoints=checkpoints)
@@ -113,17 +126,11 @@ def fit_on_charts(
     calibration = fit_calibration(
         logits, held.labels, gains=held.gains, alert_rate=settings.alert_rate
     )
-    probabilities = calibration.probabilities(model.logits(charts, test.rows))
-    tested = samples.of_stays(split == "test", "Tested")
-    scored = scored_samples(
-        find_task(settings.task), tested, probabilities, calibration.alerts(probabilities)
-    )
-    usual = fit_usual(charts, train.rows, model.variables)
-    roster = make_roster(samples.stays.filter(split != "test"))
-    densities = fit_densities(charts, train, model.variables)
-    saved = SavedModel(settings, model, calibration, usual, roster, densities)
+    saved, tested = SavedModel(settings, model, calibration), division.tested()
+    risks = saved.probabilities(charts, test.rows)
+    scored = scored_samples(find_task(settings.task), tested, risks, calibration.alerts(risks))
     validated = calibration.probabilities(logits[np.isin(held.rows.stay, validation.rows.stay)])
-    return Fitted(saved, samples, split, charts, examples, scored, validated)
+    return Fitted(saved, samples, split, charts, examples, tested, scored, validated)
 
 
 def _check_classes(name: str, labels: np.ndarray, records: Records, settings: Settings) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
+from vitalnotes.evaluation.sampling import ever_positive
 from vitalnotes.models.model import FEWEST_PATIENTS, CrossFitted
 from vitalnotes.records.schema import Records
 from vitalnotes.scoring.saved_model import SavedModel
@@ -99,7 +100,7 @@ def _withheld(fitted: Fitted) -> dict[str, str]:
     if not words or "notes" not in fitted.saved.model.variables:
         return {}
     removed = np.array([count_withheld(text, words) for text in notes.text])
-    positive = np.isin(notes.stay, fitted.samples.rows.stay[fitted.samples.labels.any(axis=1)])
+    positive = ever_positive(fitted.samples)[notes.stay]
     return {
         "Sentences removed": f"those with {' or '.join(words)}: {removed[positive].sum():,} from "
         f"positive stays and {removed[~positive].sum():,} from the others"

@@ -93,10 +93,10 @@ def standing_cautions(
     if settings.approximate_icd10:
         cautions.append("ICD-10 stays are labelled by a list that is not clinically validated.")
     discharge = samples.stays["discharge"].to_numpy()
-    if settings.hours and (ended := np.mean(discharge < settings.hours * HOUR)):
+    if settings.hours and (ended := np.sum(discharge < settings.hours * HOUR)):
         cautions.append(
-            f"{ended:.0%} of the stays ended before hour {settings.hours}, and are scored on what "
-            "they have. The model can see that their charting stopped."
+            f"{ended:,} of the {len(discharge):,} stays ended before hour {settings.hours}, and "
+            "are scored on what they have. The model can see that their charting stopped."
         )
     return [caution for caution in cautions if caution]
 

@@ -36,15 +36,14 @@ def write_run(
     out: Path,
     fitted: Fitted,
     records: Records,
-    baselines: Mapping[str, Scored] | None = None,
+    baselines: Mapping[str, Scored],
     *,
     overwrite: bool,
 ) -> Run:
-    """`baselines` are from `fit_baselines`. Without them, no gain is reported."""
+    """`baselines` are from `fit_baselines`."""
     saved, samples, test = fitted.saved, fitted.samples, fitted.test
-    settings, baselines = saved.settings, baselines or {}
+    settings, tested = saved.settings, fitted.tested
     verdicts = quick_checks(saved, records, samples, fitted.split, fitted.charts)
-    tested = samples.of_stays(fitted.split == "test", "Tested")
     groups = run_groupings(tested.stays, records.holds)
     groups = {name: of_stays[tested.rows.stay] for name, of_stays in groups.items()}
     unused = list(_without_effect(settings, fitted.charts))

@@ -16,10 +16,10 @@ METRICS = (
     *("utility", "macro_auroc", "micro_auroc"),
 )
 
-_OUTCOME, _SCORES = "outcome.json", "scores.npz"
+_SCORECARD, _SCORES = "scorecard.json", "scores.npz"
 
 
-class Outcome(BaseModel, frozen=True):
+class Scorecard(BaseModel, frozen=True):
     """Metrics by name, and None where one is undefined. `encoder` is the encoder's hash."""
 
     test: dict[str, float | None]
@@ -33,24 +33,22 @@ class Outcome(BaseModel, frozen=True):
 def point_metrics(scored: Scored) -> dict[str, float | None]:
     """The values of `metrics.json`, without their intervals."""
     means = over_targets(resampled(scored, seed=0, resamples=0))
-    if len(scored.targets) > 1:
-        means["macro_auroc"] = means["auroc"]
     values = {name: float(means[name][0]) for name in METRICS if name in means}
     return {name: None if np.isnan(value) else value for name, value in values.items()}
 
 
-def write_outcome(folder: Path, outcome: Outcome, test: Scored) -> None:
+def write_scorecard(folder: Path, scorecard: Scorecard, test: Scored) -> None:
     np.savez(folder / _SCORES, probabilities=test.probabilities, alerts=test.alerts)
-    (folder / _OUTCOME).write_text(outcome.model_dump_json(), encoding="utf-8")
+    (folder / _SCORECARD).write_text(scorecard.model_dump_json(), encoding="utf-8")
 
 
-def read_outcome(folder: Path, encoder: str | None) -> Outcome | None:
+def read_scorecard(folder: Path, encoder: str | None) -> Scorecard | None:
     """None if it is absent or damaged, or if the encoder of that name has changed since."""
     with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile):
         read_scores(folder)
-        outcome = Outcome.model_validate_json((folder / _OUTCOME).read_bytes())
-        if encoder in (None, outcome.encoder):
-            return outcome
+        scorecard = Scorecard.model_validate_json((folder / _SCORECARD).read_bytes())
+        if encoder in (None, scorecard.encoder):
+            return scorecard
     return None
 
 
