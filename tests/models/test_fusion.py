@@ -21,7 +21,7 @@ from vitalnotes.settings import make_settings
 from vitalnotes.settings.layers import beneath
 from vitalnotes.settings.sepsis_paper import MODELS
 from vitalnotes.storage.cache import Cache
-from vitalnotes.text.encoder import load_encoder
+from vitalnotes.text.encoder import Encoder, load_encoder
 from vitalnotes.text.tuning import TunableEncoder
 
 STAYS = 240
@@ -144,6 +144,7 @@ def test_the_tuned_encoder_travels_with_the_model_and_keeps_its_word_pieces(tmp_
     assert isinstance(saved, EncodesNotes)
     assert saved.note_encoder().folder == tmp_path / "model"
     assert "fine-tuned" in saved.method["Encoder"]
+    assert "can memorise" in saved.method["Privacy"]
 
 
 def test_a_tuned_copy_leaves_the_cache_with_its_model_and_so_does_one_left_by_a_kill(tmp_path):
@@ -158,6 +159,16 @@ def test_a_tuned_copy_leaves_the_cache_with_its_model_and_so_does_one_left_by_a_
     del model, later
     gc.collect()
     assert [path.name for path in cache.folder("tuned").iterdir()] == [".gitignore"]
+
+
+def test_a_second_fit_encodes_no_joined_notes(tmp_path, monkeypatch):
+    splits = EVERYONE.take(TRAIN), EVERYONE.take(VALIDATION)
+    own = replace(context("cnm", sequence_length=16, epochs=1), cache=Cache(tmp_path / "cache"))
+    first = find_model("cnm").fit(CHARTS, *splits, own)
+    monkeypatch.delattr(Encoder, "encode")
+    second = find_model("cnm").fit(CHARTS, *splits, own)
+    assert np.array_equal(*(model.logits(CHARTS, splits[0].rows) for model in (first, second)))
+    assert "Privacy" not in second.method
 
 
 def test_joined_notes_are_cleaned_in_order_and_cut_with_room_for_the_marks():
@@ -201,7 +212,7 @@ def test_notes_that_share_no_word_leave_the_series_half_alone():
 
 
 def test_what_cannot_be_fitted_is_refused_with_the_reason(monkeypatch):
-    with pytest.raises(InputError, match="has no encoder"):
+    with pytest.raises(InputError, match="tunes no encoder"):
         fit("ptsm+elmo", fine_tune=True)
     with pytest.raises(InputError, match="at most 512 word pieces, not 513"):
         fit("cnm", sequence_length=513)

@@ -1,7 +1,11 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -98,21 +102,71 @@ def test_a_vector_depends_on_neither_its_batch_nor_the_threads(folder, real):
     assert np.abs(alone - together).max() <= (1e-5 if encoder.precision == "float32" else 0)
 
 
-@pytest.mark.parametrize("int8", ["int8+bfloat16", "int8+float32"])
-def test_int8_is_faithful_and_the_same_alone_or_with_other_threads(folder, monkeypatch, int8):
-    offered = precision.fast_precisions(torch.device("cpu"), 768)
-    if not {int8, "int8+bfloat16"} & set(offered):
+@pytest.mark.parametrize("name", ["int8+bfloat16", "int8+float32", "int7+float32"])
+def test_integers_are_faithful_and_the_same_alone_or_with_other_threads(folder, monkeypatch, name):
+    fastest = [*precision.fast_precisions(torch.device("cpu"), 768), "float32"][0]
+    slower = {"int8+bfloat16": ["int8+float32", "int7+float32"], "int8+float32": ["int7+float32"]}
+    if name not in [fastest, *slower.get(fastest, [])]:
         pytest.skip("this processor has no such path")
     chunks = random_chunks()
-    monkeypatch.setattr(precision, "fast_precisions", lambda device, width: [int8])
+    monkeypatch.setattr(precision, "fast_precisions", lambda device, width: [name])
     first, again = load(folder), load(folder)
     with threads(3):
         together = first.encode(chunks)
     with threads(1):
         alone = np.vstack([again.encode([chunk]) for chunk in chunks])
-    assert first.precision == int8
+    assert first.precision == name
     assert 0.995 < precision.fidelity(together, by_transformers(folder, chunks)) < 1
-    assert np.abs(alone - together).max() <= (1e-5 if "float32" in int8 else 0)
+    assert np.abs(alone - together).max() <= (1e-5 if "float32" in name else 0)
+
+
+@pytest.mark.skipif(
+    not (torch.cpu.get_capabilities().get("avx2") and find_spec("numba")),
+    reason="this processor has no such path",
+)
+def test_without_vnni_the_weights_get_seven_bits_whose_products_cannot_saturate():
+    script = """
+import torch
+from vitalnotes.text import precision, products
+levels = torch.tensor([[64], [-64]], dtype=torch.int8).repeat(8, 768)
+product = products.integer_linear(levels, torch.ones(16), 128, torch.float32)
+found = product(torch.full((16, 768), 255, dtype=torch.uint8)) / (768 * 127)
+print(*precision.fast_precisions(torch.device("cpu"), 768), *found.unique().tolist())
+"""
+    without = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    printed = subprocess.check_output([sys.executable, "-c", script], env=without, text=True)
+    assert printed.split() == ["int7+float32", "-64.0", "64.0"]
+
+
+def test_an_overflow_that_the_check_missed_is_refused(folder, monkeypatch):
+    monkeypatch.setattr(precision, "fast_precisions", lambda device, width: ["float16"])
+    weights = load_file(folder / "model.safetensors")
+    weights["embeddings.position_embeddings.weight"][300] = torch.inf
+    save_file(weights, write_tiny_encoder("overflowing") / "model.safetensors")
+    encoder = load("overflowing")
+    assert np.isfinite(encoder.encode([[5] * 200])).all()
+    with pytest.raises(InputError, match="VITALNOTES_PRECISION=float32"):
+        encoder.encode([[5] * 400])
+
+
+def test_a_convolutional_encoder_reads_nothing_of_its_batch(folder):
+    from transformers import AutoConfig, AutoModel
+
+    config = json.loads((folder / "config.json").read_text()) | {"model_type": "convbert"}
+    torch.manual_seed(0)
+    shape = AutoConfig.for_model(**config, embedding_size=32, initializer_range=0.2)
+    AutoModel.from_config(shape).save_pretrained(folder)
+    chunks = [[5, 6], [7, 8, 9], [10, 11, 12, 13, 14]]
+    expected = by_transformers(folder, chunks)
+    np.testing.assert_allclose(load(folder).encode(chunks), expected, atol=2e-5)
+
+
+def test_threads_that_share_a_new_encoder_all_get_its_vectors(folder):
+    chunks, shared = random_chunks(), load(folder)
+    with threads(2), ThreadPoolExecutor(6) as pool:
+        found = list(pool.map(shared.encode, [chunks] * 6))
+        assert torch.get_num_threads() == 2
+    np.testing.assert_allclose(found, [load(folder).encode(chunks)] * 6, atol=1e-5)
 
 
 def test_the_user_can_ask_for_float32_whatever_the_cache_remembers(folder, monkeypatch):

@@ -9,6 +9,7 @@ from vitalnotes.storage.cache import Cache
 from vitalnotes.text import precision, vectors
 from vitalnotes.text.chunks import sentence_chunks
 from vitalnotes.text.encoder import load_encoder
+from vitalnotes.text.engine import Engine
 from vitalnotes.text.vectors import chunk_vectors, note_vectors
 
 NOTES = ["No fever. Lungs clear. Skin warm.", "", "Septic shock. The skin is WARM!", "Pain worse."]
@@ -89,7 +90,7 @@ def test_slices_do_not_change_the_result(folder, monkeypatch):
 
 def test_a_warm_cache_gives_the_same_and_loads_no_weights(folder, monkeypatch):
     cold = chunk_vectors(load(folder), NOTES)
-    monkeypatch.delattr(precision.Engine, "encode")
+    monkeypatch.delattr(Engine, "_load")
     np.testing.assert_array_equal(chunk_vectors(load(folder), NOTES).table, cold.table)
 
 

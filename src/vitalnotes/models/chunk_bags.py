@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vitalnotes.charts import Charts, Notes, Rows, entries_of, ranges
+from vitalnotes.models.words import notes_in_time
 from vitalnotes.text.encoder import Encoder
 from vitalnotes.text.vectors import chunk_vectors
 
@@ -22,18 +23,15 @@ class ChunkBags:
 
     def packed(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """`[chunks, width]`, row after row, and the counts."""
-        counts = self.counts[rows]
-        return self.table[self.chunks[ranges(self.starts[rows], counts)]], counts
+        return self.table[self._chunks_of(rows)], self.counts[rows]
 
     def packed_once(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The distinct vectors, the counts, and each chunk's line among those vectors.
 
         The edited copies of a stay that an explanation scores share nearly all their chunks.
         """
-        counts = self.counts[rows]
-        chunks = self.chunks[ranges(self.starts[rows], counts)]
-        distinct, lines = np.unique(chunks, return_inverse=True)
-        return self.table[distinct], counts, lines
+        distinct, lines = np.unique(self._chunks_of(rows), return_inverse=True)
+        return self.table[distinct], self.counts[rows], lines
 
     def scaling(self) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the deviation of each dimension: `[CLS]` vectors lie in a narrow cone."""
@@ -41,11 +39,8 @@ class ChunkBags:
         spread = some.std(axis=0)
         return some.mean(axis=0), np.where(spread > 1e-5, spread, 1)
 
-
-def notes_in_time(charts: Charts, rows: Rows) -> Notes:
-    """The notes that are available by some row's hour, and no others."""
-    last_hours = rows.last_hours(len(charts.stay_ids))
-    return charts.notes.take(charts.notes.hour <= last_hours[charts.notes.stay])
+    def _chunks_of(self, rows: np.ndarray) -> np.ndarray:
+        return self.chunks[ranges(self.starts[rows], self.counts[rows])]
 
 
 def fill_bags(

@@ -85,9 +85,7 @@ def _own_pass(encoder: Encoder) -> _Pass:
     config, device = checkpoint.read_config(encoder.folder), torch.device("cpu")
     with checkpoint.reading(encoder.name, "weights"):
         weights = bert.read_weights(checkpoint.weight_files(encoder.folder))
-        network = bert.PackedBert(
-            weights, config, torch.float32, device, int8=False, softmax=softmax
-        )
+        network = bert.PackedBert(weights, config, torch.float32, device, softmax=softmax)
 
     def layers(chunks: list[list[int]]) -> list[torch.Tensor]:
         found.clear()

@@ -1,6 +1,7 @@
 """BERT's forward pass, for `[CLS]` alone, on chunks packed end to end with no padding."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from vitalnotes.text.products import (
     alike_chunks,
     attention,
     float_linear,
+    fused_attention,
 )
 
 # From the states of packed tokens, [tokens, width], and their chunks' lengths, to the next states.
@@ -48,8 +50,8 @@ def read_weights(files: list[Path]) -> dict[str, Tensor]:
 class PackedBert:
     """Products are computed in `dtype`. What flows between layers stays in float32.
 
-    With `int8`, the linear products of all layers but the last are in int8 instead. With a
-    `softmax`, every layer weighs its scores by that and is computed for every token.
+    With `integers`, "int8" or "int7", the linear products of all layers but the last are in those.
+    With a `softmax`, every layer weighs its scores by that and is computed for every token.
     """
 
     def __init__(
@@ -59,7 +61,7 @@ class PackedBert:
         dtype: torch.dtype,
         device: torch.device,
         *,
-        int8: bool,
+        integers: str = "",
         softmax: Step | None = None,
     ) -> None:
         def tensor(name: str) -> Tensor:
@@ -97,10 +99,10 @@ class PackedBert:
             self._layers = [_whole_layer(layer(n), dtype, softmax) for n in range(last + 1)]
             return
         make: Callable[[LayerWeights, torch.dtype], Layer] = _whole_layer
-        if int8:
+        if integers:
             from vitalnotes.text.int8 import Int8Layer
 
-            make = Int8Layer
+            make = partial(Int8Layer, integers=integers)
         self._layers = [make(layer(number), dtype) for number in range(last)]
         self._layers.append(_cls_layer(layer(last), dtype))
 
@@ -155,7 +157,8 @@ def _cls_layer(weights: LayerWeights, dtype: torch.dtype) -> Layer:
         states, means, done = states.to(dtype), [], 0
         for tokens, count, length in alike_chunks(lengths):
             group = states[tokens].view(count, 1, length, -1)
-            means.append(attention(sought[done : done + count, None], group, group)[:, 0])
+            queries = sought[done : done + count, None]
+            means.append(fused_attention(queries, group, group)[:, 0])
             done += count
         return finish(first, by_head(values, torch.cat(means)).flatten(1))
 

@@ -1,6 +1,5 @@
 """An encoder's files: finding or fetching them, and reading its settings and tokenizer."""
 
-import hashlib
 import json
 import logging
 import os
@@ -69,20 +68,16 @@ def weight_files(folder: Path) -> list[Path]:
     return next(whole, None) or next(filter(None, shards), [])
 
 
-def hash_files(paths: list[Path]) -> str:
-    """A hash of the files' bytes alone."""
-    hashes = []
-    for path in paths:
-        with path.open("rb") as file:
-            hashes.append(hashlib.file_digest(file, "sha256").hexdigest())
-    return "".join(hashes)
-
-
 def read_config(folder: Path) -> dict[str, Any]:
     """The network's settings, less those that say where and by what it was saved."""
     # Checkpoints of Bio_ClinicalBERT's age may name no type.
     config = {"model_type": "bert"} | json.loads((folder / "config.json").read_bytes())
     return {k: v for k, v in config.items() if k not in ("_name_or_path", "transformers_version")}
+
+
+def longest_chunk(config: dict[str, Any]) -> int:
+    """In word pieces between the two marks. RoBERTa and its kin number their positions from 2."""
+    return config["max_position_embeddings"] - (2 if config["model_type"] == "bert" else 4)
 
 
 def read_tokenizer(folder: Path, model_type: str) -> Tokenizer:

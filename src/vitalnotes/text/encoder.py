@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 
 from vitalnotes.storage.atomic import atomic_file
 from vitalnotes.storage.cache import Cache, cache_key, file_states
+from vitalnotes.storage.manifests import file_checksum
 from vitalnotes.text import checkpoint
 from vitalnotes.text.recent import Recent
 
 if TYPE_CHECKING:
-    from vitalnotes.text.precision import Engine
+    from vitalnotes.text.engine import Engine
 
 
 # Its word pieces differ between tokenizers that treat case, accents or scripts differently.
@@ -32,10 +33,10 @@ class Encoder:
         with checkpoint.reading(name, "config.json"):
             self._config = config = checkpoint.read_config(folder)
             self.width: int = config.get("hidden_size") or config["dim"]
-            positions, model_type = config["max_position_embeddings"], config["model_type"]
+            self.longest_chunk = checkpoint.longest_chunk(config)
             words = config["vocab_size"]
         with checkpoint.reading(name, "tokenizer"):
-            self._tokenizer = checkpoint.read_tokenizer(folder, model_type)
+            self._tokenizer = checkpoint.read_tokenizer(folder, config["model_type"])
         if len(marks := self._tokenizer.encode("").ids) != 2:
             raise checkpoint.unusable(name, "its tokenizer has no [CLS] and [SEP]")
         if self._tokenizer.get_vocab_size() > words:
@@ -43,14 +44,12 @@ class Encoder:
         self.marks = marks[0], marks[1]
         # A note that spells "[SEP]" is still only text.
         self._tokenizer.encode_special_tokens = True
-        # RoBERTa and its kin number their positions from 2.
-        self.longest_chunk: int = positions - (2 if model_type == "bert" else 4)
 
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the weights, settings and tokenizer, the same on every machine."""
         files = checkpoint.weight_files(self.folder)
-        weights = self._remembered(file_states(files), lambda: checkpoint.hash_files(files))
+        weights = self._remembered(file_states(files), lambda: "".join(map(file_checksum, files)))
         parts = weights, self._config, self._tokenizer.get_vocab(), self.pieces([_TOKENIZER_PROBE])
         return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
@@ -88,7 +87,7 @@ class Encoder:
 
     @cached_property
     def _engine(self) -> "Engine":
-        from vitalnotes.text.precision import Engine
+        from vitalnotes.text.engine import Engine
 
         return Engine(self.name, self.folder, self._config, self._device, self.pieces, self.marks)
 

@@ -1,4 +1,4 @@
-"""A layer of BERT whose four linear products are in int8, for processors with VNNI."""
+"""A layer of BERT whose four linear products are in 8-bit integers."""
 
 from typing import NamedTuple
 
@@ -9,12 +9,13 @@ from torch.nn import functional
 
 from vitalnotes.text import kernels
 from vitalnotes.text.kernels import Floats, Stored
-from vitalnotes.text.products import USUAL_ROWS, Affine, LayerWeights, alike_chunks, attention
+from vitalnotes.text.products import Affine, LayerWeights, alike_chunks, attention, integer_linear
 
 # The level that stands for 0. GELU is never far below it, and leaves most levels to its upper side.
 _ZERO, _ZERO_AFTER_GELU = 128, 16
-# How much of the inputs' unevenness moves into the weights: alpha in Xiao et al.'s SmoothQuant.
-_SMOOTHING = 0.6
+# The weights' highest level, and how much of the inputs' unevenness moves into them: alpha in Xiao
+# et al.'s SmoothQuant. In int7 no pair of products can saturate 16 bits.
+_LEVEL_AND_SMOOTHING = {"int8": (127, 0.6), "int7": (64, 0.5)}
 # Added to each channel's size, in medians. A neuron that is silent on the probe fires elsewhere.
 _UNSEEN, _UNSEEN_AFTER_GELU = 0.02, 2.0
 
@@ -33,11 +34,11 @@ class Int8Layer:
     The first call sets the layer's channel scales, so it must be the same every time.
     """
 
-    def __init__(self, weights: LayerWeights, dtype: torch.dtype) -> None:
-        self._query_key_value = _Linear(weights.query_key_value, dtype)
-        self._mix = _Linear(weights.mix, dtype)
-        self._expand = _Linear(weights.expand, dtype)
-        self._shrink = _Linear(weights.shrink, dtype)
+    def __init__(self, weights: LayerWeights, dtype: torch.dtype, integers: str) -> None:
+        self._query_key_value, self._mix, self._expand, self._shrink = (
+            _Linear(linear, dtype, integers)
+            for linear in (weights.query_key_value, weights.mix, weights.expand, weights.shrink)
+        )
         self._mix_norm, self._shrink_norm = (
             (norm.weight.numpy(), norm.bias.numpy(), weights.epsilon)
             for norm in (weights.mix_norm, weights.shrink_norm)
@@ -71,15 +72,16 @@ class _Linear:
     channel is shrunk first, and its weights grow to match.
     """
 
-    def __init__(self, parameters: Affine, dtype: torch.dtype) -> None:
+    def __init__(self, parameters: Affine, dtype: torch.dtype, integers: str) -> None:
         self._parameters: Affine | None = parameters
         self._dtype = dtype
+        self._highest, self._smoothing = _LEVEL_AND_SMOOTHING[integers]
 
     def __call__(self, inputs: Tensor) -> _Rows:
         if self._parameters:
             self._calibrate(self._parameters, inputs, centred=True)
         rows = _Rows(_stored(inputs), np.ones(len(inputs), np.float32), self._offset)
-        return self._multiply(rows, False, _ZERO, 1e-9)
+        return self._multiply(rows, 1e-9, gelu=False)
 
     def after_gelu(self, rows: _Rows) -> _Rows:
         if self._parameters:
@@ -87,17 +89,15 @@ class _Linear:
             inputs = values.view(self._dtype).double() * scale[:, None] + bias
             self._calibrate(self._parameters, functional.gelu(inputs), centred=False)
         least_step = -kernels.LOWEST_GELU * float(self._shrink.max()) / _ZERO_AFTER_GELU
-        return self._multiply(rows, True, _ZERO_AFTER_GELU, least_step)
+        return self._multiply(rows, least_step, gelu=True)
 
-    def _multiply(self, rows: _Rows, gelu: bool, zero: int, least_step: float) -> _Rows:
+    def _multiply(self, rows: _Rows, least_step: float, *, gelu: bool) -> _Rows:
         levels, steps = torch.empty(rows.values.shape, dtype=torch.uint8), np.empty_like(rows.scale)
         scratch = np.empty_like(rows.bias)
         kernels.quantise(
-            *rows, gelu, self._shrink, zero, least_step, scratch, levels.numpy(), steps
+            *rows, gelu, self._shrink, self._zero, least_step, scratch, levels.numpy(), steps
         )
-        plain: tuple = None, 1.0, 0, self._dtype, "none", [], ""  # no bias, scale or activation
-        product = torch.ops.onednn.qlinear_pointwise(levels, 1.0, zero, *self._weights, *plain)
-        return _Rows(_stored(product), steps, self._bias)
+        return _Rows(_stored(self._product(levels)), steps, self._bias)
 
     def _calibrate(self, parameters: Affine, inputs: Tensor, *, centred: bool) -> None:
         weight, bias = parameters
@@ -109,15 +109,15 @@ class _Linear:
         size = np.square(np.square(seen - centre)).mean(axis=0) ** 0.25
         size += (_UNSEEN if centred else _UNSEEN_AFTER_GELU) * np.median(size) + 1e-6
         pull = np.sqrt(np.square(weight.numpy()).mean(axis=0)) + 1e-9
-        self._shrink, self._offset = pull ** (1 - _SMOOTHING) / size**_SMOOTHING, -centre
+        self._shrink = pull ** (1 - self._smoothing) / size**self._smoothing
+        self._offset, self._zero = -centre, _ZERO if centred else _ZERO_AFTER_GELU
         grown = weight / torch.from_numpy(self._shrink)
-        scales = grown.abs().amax(dim=1).clamp(min=1e-12) / 127
+        scales = grown.abs().amax(dim=1).clamp(min=1e-12) / self._highest
         levels = grown.div_(scales[:, None]).round_()
         # The bias makes the product exact at the mean input, whatever rounding did to the weights.
         rounded = np.einsum("oi,i", levels.numpy(), (mean - centre) * self._shrink) * scales.numpy()
         self._bias = bias.numpy() + np.einsum("oi,i", weight.numpy(), mean) - rounded
-        packed = torch.ops.onednn.qlinear_prepack(levels.to(torch.int8), [USUAL_ROWS, len(mean)])
-        self._weights = packed, scales, torch.zeros(len(scales), dtype=torch.long)
+        self._product = integer_linear(levels.to(torch.int8), scales, self._zero, self._dtype)
         self._parameters = None
 
 

@@ -1,4 +1,4 @@
-"""Products in floating point. A chunk's result never depends on the other chunks of its batch."""
+"""Products of matrices. A chunk's result never depends on the other chunks of its batch."""
 
 from collections.abc import Callable, Iterator
 from itertools import groupby
@@ -12,7 +12,7 @@ Step = Callable[[Tensor], Tensor]
 
 # For very few rows oneDNN adds in another order, and a chunk would differ when encoded alone.
 _FEWEST_ROWS = 16
-USUAL_ROWS = 512
+_USUAL_ROWS = 512
 
 
 class Affine(NamedTuple):
@@ -40,7 +40,7 @@ def float_linear(weight: Tensor, bias: Tensor, dtype: torch.dtype) -> Step:
     if dtype != torch.bfloat16:
         return lambda inputs: functional.linear(inputs.to(dtype), weight, bias)
     # PyTorch would otherwise lay the weights out anew for each batch.
-    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight, USUAL_ROWS)
+    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
 
     def linear(inputs: Tensor) -> Tensor:
         rows = len(inputs)
@@ -50,6 +50,21 @@ def float_linear(weight: Tensor, bias: Tensor, dtype: torch.dtype) -> Step:
         return product(inputs.bfloat16(), laid_out, bias, "none", [], "")[:rows]
 
     return linear
+
+
+def integer_linear(levels: Tensor, scales: Tensor, zero: int, dtype: torch.dtype) -> Step:
+    """`(inputs - zero) @ (levels * scales[:, None]).T`, for inputs in uint8 and levels in int8."""
+    laid_out = torch.ops.onednn.qlinear_prepack(levels, [_USUAL_ROWS, levels.shape[1]])
+    weights = laid_out, scales, torch.zeros(len(scales), dtype=torch.long)
+    plain: tuple = None, 1.0, 0, dtype, "none", [], ""  # no bias, scale or activation
+    return lambda inputs: torch.ops.onednn.qlinear_pointwise(inputs, 1.0, zero, *weights, *plain)
+
+
+def int8_saturates() -> bool:
+    """Without VNNI, pairs of products are added in 16 bits. oneDNN can also be told to shun it."""
+    levels = torch.full((64, 64), 127, dtype=torch.int8)
+    product = integer_linear(levels, torch.ones(64), 0, torch.float32)
+    return bool((product(torch.full((64, 64), 255, dtype=torch.uint8)) != 64 * 127 * 255).any())
 
 
 def alike_chunks(lengths: list[int]) -> Iterator[tuple[slice, int, int]]:
@@ -65,7 +80,11 @@ def attention(
     query: Tensor, key: Tensor, value: Tensor, softmax: Step = lambda scores: scores.softmax(dim=-1)
 ) -> Tensor:
     """All are [chunks, heads, length, width / heads]. The queries come scaled."""
-    if query.dtype == torch.bfloat16 and query.shape[2] > _FEWEST_ROWS:
+    if query.dtype == torch.bfloat16:
         # On a processor and at these lengths, plain products beat the fused kernel.
         return softmax(query @ key.transpose(2, 3)) @ value
+    return fused_attention(query, key, value)
+
+
+def fused_attention(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     return functional.scaled_dot_product_attention(query, key, value, scale=1.0)

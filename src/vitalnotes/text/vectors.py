@@ -4,11 +4,11 @@ import hashlib
 import io
 import tempfile
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Sized
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import IO
+from typing import IO, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,9 @@ from vitalnotes.text.shelf import KEY_BYTES, Shelf
 # With [CLS] and [SEP], the length on which Bio_ClinicalBERT was pretrained.
 CHUNK_TOKENS = 126
 # The most text whose word pieces are in memory at once, and the most work that a kill loses.
-_SLICE_CHARACTERS = 200_000
+_SLICE_CHARACTERS, _SLICE_PIECES = 200_000, 50_000
+
+_Note = TypeVar("_Note", bound=Sized)
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def chunk_vectors(
     which = np.array([distinct.setdefault(text, len(distinct)) for text in texts], np.int64)
     counts, starts, ends, rows = (array("q") for _ in range(4))
     with _new_table(encoder) as table:
-        for some in _slices(list(distinct)):
+        for some in _slices(list(distinct), _SLICE_CHARACTERS):
             notes = cut(encoder, some, withheld, limit)
             chunks = [chunk for note in notes for chunk in note]
             counts.extend(map(len, notes))
@@ -78,7 +80,7 @@ def note_vectors(encoder: Encoder, texts: Sequence[str]) -> NDArray[np.float32]:
     _check_length(encoder, CHUNK_TOKENS)
     rows, bounds = array("q"), array("q", [0])
     with _new_table(encoder) as table:
-        for some in _slices(texts):
+        for some in _slices(texts, _SLICE_CHARACTERS):
             notes = even_chunks(encoder, some, CHUNK_TOKENS)
             rows.extend(table.add([run for runs in notes for run in runs]))
             for runs in notes:
@@ -88,6 +90,17 @@ def note_vectors(encoder: Encoder, texts: Sequence[str]) -> NDArray[np.float32]:
     for note in range(len(texts)):
         means[note] = vectors[rows[bounds[note] : bounds[note + 1]]].mean(axis=0)
     return means
+
+
+def run_vectors(
+    encoder: Encoder, runs: Sequence[NDArray[np.int32]]
+) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """Each run of word pieces has a row in a table of vectors. Gives the rows and the table."""
+    rows = array("q")
+    with _new_table(encoder) as table:
+        for some in _slices(runs, _SLICE_PIECES):
+            rows.extend(table.add([run.tolist() for run in some]))
+        return np.asarray(rows), table.vectors()
 
 
 class _Table:
@@ -138,17 +151,17 @@ def _new_table(encoder: Encoder) -> Iterator[_Table]:
         yield _Table(encoder, file)
 
 
-def _slices(texts: Sequence[str]) -> Iterator[list[str]]:
-    """A few notes at a time."""
-    with progress("Encoding notes", len(texts), "notes") as advance:
-        some, characters = [], 0
-        for done, text in enumerate(texts, 1):
-            some.append(text)
-            characters += len(text) + 1
-            if characters >= _SLICE_CHARACTERS or done == len(texts):
+def _slices(notes: Sequence[_Note], enough: int) -> Iterator[list[_Note]]:
+    """A few notes at a time, whose lengths add up to `enough`."""
+    with progress("Encoding notes", len(notes), "notes") as advance:
+        some, length = [], 0
+        for done, note in enumerate(notes, 1):
+            some.append(note)
+            length += len(note) + 1
+            if length >= enough or done == len(notes):
                 yield some
                 advance(len(some))
-                some, characters = [], 0
+                some, length = [], 0
 
 
 def _check_length(encoder: Encoder, chunk_tokens: int) -> None:

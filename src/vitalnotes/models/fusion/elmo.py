@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from torch.nn.functional import embedding
 
@@ -15,8 +14,9 @@ from vitalnotes.models.chunk_bags import ChunkBags
 from vitalnotes.models.fusion.sentences import Corpus, number_words, sentence_bags
 from vitalnotes.models.model import Context
 from vitalnotes.networks.elmo import LAYERS, LanguageModel, NeighbourLoss, spell
+from vitalnotes.networks.weights import load_weights, save_weights
 from vitalnotes.progress import progress
-from vitalnotes.text.precision import find_device
+from vitalnotes.text.devices import find_device
 
 _WEIGHTS = "elmo.safetensors"
 _ENOUGH_WORDS = 100_000
@@ -58,9 +58,7 @@ class Elmo:
         return vectors
 
     def save(self, folder: Path) -> None:
-        # On a GPU an LSTM's weights share one buffer, which safetensors refuses.
-        weights = {name: weight.cpu() for name, weight in self.network.state_dict().items()}
-        save_file(weights, folder / _WEIGHTS)
+        save_weights(self.network, folder / _WEIGHTS)
 
 
 class _Sentences:
@@ -112,7 +110,7 @@ def train_elmo(corpus: Corpus, context: Context) -> Elmo:
 
 def load_elmo(folder: Path, context: Context) -> Elmo:
     network = _untrained(context)
-    network.load_state_dict(load_file(folder / _WEIGHTS))
+    load_weights(network, folder / _WEIGHTS)
     return Elmo(network.eval(), context)
 
 

@@ -17,13 +17,17 @@ from vitalnotes.models.encoder_use import EncoderUsed, named_encoder
 from vitalnotes.models.fusion.joined import Joined, join_notes, sequence_length
 from vitalnotes.models.model import Context, Examples
 from vitalnotes.models.network_settings import chunking
-from vitalnotes.progress import progress
+from vitalnotes.progress import say
 from vitalnotes.storage.scratch import NEW, scratch_in
 from vitalnotes.text import tuning
 from vitalnotes.text.encoder import Encoder, load_encoder
+from vitalnotes.text.vectors import run_vectors
 
 _USED = "encoder.json"
-_STAYS_AT_ONCE = 64
+_MAY_MEMORISE = (
+    "The fine-tuned encoder in this model can memorise the training patients' notes, rare words "
+    "and names included. Guard the model as you guard the notes."
+)
 
 
 class _Used(EncoderUsed, frozen=True):
@@ -61,6 +65,8 @@ class Encoded:
                 f"joined and cut at {used.length} word pieces, which drops "
                 f"{1 - used.share_read:.0%} of the training patients' text"
             )
+        if self.tuned:
+            method["Privacy"] = _MAY_MEMORISE
         return method
 
     def bags(self, charts: Charts, rows: Rows) -> ChunkBags:
@@ -74,16 +80,10 @@ class Encoded:
 
     def joined_bags(self, joined: Joined) -> ChunkBags:
         """One chunk for each row that has any text."""
-        noted = np.flatnonzero(joined.lengths)
-        table = np.empty((len(noted), self.width), np.float32)
-        with progress("Encoding notes", len(noted), "stays") as advance:
-            for start in range(0, len(noted), _STAYS_AT_ONCE):
-                some = noted[start : start + _STAYS_AT_ONCE]
-                chunks = [joined.pieces[row, : joined.lengths[row]].tolist() for row in some]
-                table[start : start + len(some)] = self.encoder.encode(chunks)
-                advance(len(some))
-        counts = np.sign(joined.lengths)
-        return ChunkBags(table, np.arange(len(noted)), np.cumsum(counts) - counts, counts)
+        noted, counts = np.flatnonzero(joined.lengths), np.sign(joined.lengths)
+        runs = [joined.pieces[row, : joined.lengths[row]] for row in noted]
+        lines, table = run_vectors(self.encoder, runs)
+        return ChunkBags(table, lines, np.cumsum(counts) - counts, counts)
 
     def join_splits(self, charts: Charts, splits: Sequence[Examples]) -> list[Joined]:
         """The first split trains, and what its cut drops is kept for the report."""
@@ -102,6 +102,7 @@ class Encoded:
         tuned = Encoded(self.used, self.context, folder)
         weakref.finalize(tuned, held.close)
         learnt.write(folder)
+        say(_MAY_MEMORISE)
         tuned.used = self.used.model_copy(update={"precision": tuned.encoder.precision})
         return tuned
 

@@ -7,14 +7,18 @@ import numpy as np
 import torch
 
 from vitalnotes.charts import Charts
-from vitalnotes.errors import InputError
-from vitalnotes.models.chunk_bags import notes_in_time
 from vitalnotes.models.fusion.encoded import Encoded
 from vitalnotes.models.fusion.halves import NOTES
 from vitalnotes.models.fusion.model import FusionModel, Shape, series_rows
-from vitalnotes.models.lacking_halves import check_halves
 from vitalnotes.models.model import FEWEST_PATIENTS, Context, Examples
-from vitalnotes.models.windows import Scaling, fit_scaling
+from vitalnotes.models.network_halves import (
+    check_halves,
+    refuse_tuning,
+    series_scaling,
+    standardise,
+)
+from vitalnotes.models.windows import Scaling
+from vitalnotes.models.words import notes_in_time
 from vitalnotes.networks.cnm import TunedCnm
 from vitalnotes.networks.loop import Batches, train_network
 from vitalnotes.text.tuning import TunableEncoder
@@ -27,9 +31,8 @@ def fit_fusion(
     series: str, notes: str, charts: Charts, train: Examples, validation: Examples, context: Context
 ) -> FusionModel:
     settings, splits = context.settings, (train, validation)
-    if settings.network.fine_tune and notes != "cnm":
-        cause = f"the model {settings.model} has no encoder"
-        raise InputError("network.fine_tune", cause, "Leave it out, or choose a model with cnm")
+    if notes != "cnm":
+        refuse_tuning(settings)
     scaling = _fit_scaling(charts, train, context) if series else None
     has_notes = len(notes_in_time(charts, train.rows).stay)
     with torch.random.fork_rng():
@@ -57,9 +60,8 @@ def fit_fusion(
 
 def _fit_scaling(charts: Charts, train: Examples, context: Context) -> Scaling | None:
     settings, train = context.settings, train._replace(rows=series_rows(train.rows, context))
-    scaling = fit_scaling(charts, train, as_benchmark=settings.variables == "benchmark")
-    scaling = scaling.model_copy(update={"values_only": settings.network.values_only})
-    return scaling if scaling.columns else None
+    scaling = series_scaling(charts, train, settings)
+    return scaling and scaling.model_copy(update={"values_only": settings.network.values_only})
 
 
 def _fit_layers(model: FusionModel, charts: Charts, splits: Sequence[Examples]) -> None:
@@ -68,10 +70,8 @@ def _fit_layers(model: FusionModel, charts: Charts, splits: Sequence[Examples]) 
         bags = [reader.joined_bags(one) for one in reader.join_splits(charts, splits)]
     else:
         bags = [reader.bags(charts, one.rows) for one in splits] if reader else []
-    if bags and len(bags[0].chunks):
-        centre, spread = map(torch.from_numpy, bags[0].scaling())
-        half = model.network.halves[model.shape.notes]
-        half.load_state_dict({"centre": centre, "spread": spread}, strict=False)
+    if bags:
+        standardise(model.network.halves[model.shape.notes], bags[0])
     batches = [
         model.batches(charts, one.rows, bags[number].packed if bags else None)
         for number, one in enumerate(splits)

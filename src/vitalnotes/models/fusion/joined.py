@@ -6,8 +6,8 @@ import numpy as np
 
 from vitalnotes.charts import Charts, Rows
 from vitalnotes.errors import InputError
-from vitalnotes.models.chunk_bags import notes_in_time
 from vitalnotes.models.model import Context
+from vitalnotes.models.words import notes_in_time
 from vitalnotes.progress import progress
 from vitalnotes.settings import NetworkSettings
 from vitalnotes.text.cleaning import clean

@@ -7,18 +7,19 @@ from pathlib import Path
 import numpy as np
 import torch
 from pydantic import BaseModel
-from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from vitalnotes.charts import Charts, Rows
 from vitalnotes.models.fusion.encoded import Encoded
 from vitalnotes.models.fusion.halves import NOTES, SERIES, Reader
 from vitalnotes.models.model import Context
+from vitalnotes.models.network_halves import variables_read
 from vitalnotes.models.windows import Scaling
 from vitalnotes.networks.fusion import Fusion
 from vitalnotes.networks.loop import Batches, run_network
+from vitalnotes.networks.weights import load_weights, save_weights
+from vitalnotes.text.devices import find_device
 from vitalnotes.text.encoder import Encoder
-from vitalnotes.text.precision import find_device
 
 _SHAPE, _WEIGHTS = "fusion.json", "fusion.safetensors"
 
@@ -81,16 +82,13 @@ class FusionModel:
 
     def save(self, folder: Path) -> None:
         (folder / _SHAPE).write_text(self.shape.model_dump_json(), encoding="utf-8")
-        # On a GPU an LSTM's weights share one buffer, which safetensors refuses.
-        weights = {name: weight.cpu() for name, weight in self.network.state_dict().items()}
-        save_file(weights, folder / _WEIGHTS)
+        save_weights(self.network, folder / _WEIGHTS)
         if self.reader:
             self.reader.save(folder)
 
     @property
     def variables(self) -> frozenset[str]:
-        names = {c.variable for c in self.shape.scaling.columns} if self.shape.scaling else set()
-        return frozenset(names | {"notes"} if self.reader else names)
+        return variables_read(self.shape.scaling, notes=bool(self.reader))
 
     @property
     def method(self) -> dict[str, str]:
@@ -104,5 +102,5 @@ def load_fusion(folder: Path, context: Context) -> FusionModel:
     shape = Shape.model_validate_json((folder / _SHAPE).read_bytes())
     reader = NOTES[shape.notes].load(folder, context) if shape.notes else None
     model = FusionModel(shape, reader, context)
-    model.network.load_state_dict(load_file(folder / _WEIGHTS))
+    load_weights(model.network, folder / _WEIGHTS)
     return model

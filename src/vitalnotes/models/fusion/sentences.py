@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from vitalnotes.charts import Charts, Notes, Rows
-from vitalnotes.models.chunk_bags import ChunkBags, fill_bags, notes_in_time
+from vitalnotes.models.chunk_bags import ChunkBags, fill_bags
 from vitalnotes.models.model import FEWEST_PATIENTS, Context, Examples
+from vitalnotes.models.words import notes_in_time
 from vitalnotes.progress import progress
 from vitalnotes.text.cleaning import sentences
 

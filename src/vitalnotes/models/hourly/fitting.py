@@ -3,13 +3,16 @@
 import torch
 
 from vitalnotes.charts import Charts
-from vitalnotes.errors import InputError
-from vitalnotes.models.chunk_bags import notes_in_time
 from vitalnotes.models.encoder_use import EncoderUsed, named_encoder
 from vitalnotes.models.hourly.model import Family, HourlyModel, Shape
-from vitalnotes.models.lacking_halves import check_halves
 from vitalnotes.models.model import Context, Examples
-from vitalnotes.models.windows import fit_scaling
+from vitalnotes.models.network_halves import (
+    check_halves,
+    refuse_tuning,
+    series_scaling,
+    standardise,
+)
+from vitalnotes.models.words import notes_in_time
 from vitalnotes.networks.loop import train_network
 
 
@@ -24,18 +27,20 @@ def fit(
     notes: bool,
 ) -> HourlyModel:
     settings = context.settings
-    if settings.network.fine_tune:
-        cause = f"the model {settings.model} tunes no encoder"
-        raise InputError("network.fine_tune", cause, "Leave it out, or choose a model with cnm")
-    shape = _shape(charts, train, context, family, series, notes)
+    refuse_tuning(settings)
+    scaling = series_scaling(charts, train, settings) if series else None
+    has_notes = len(notes_in_time(charts, train.rows).stay)
+    encoder = named_encoder(context) if notes and has_notes else None
+    lacking = "notes" if notes and not encoder else None
+    check_halves(settings, any_left=bool(scaling or encoder), lacking=lacking)
+    used = EncoderUsed.of(encoder) if encoder else None
+    shape = Shape(family=family, scaling=scaling, encoder=used, targets=train.labels.shape[1])
     with torch.random.fork_rng():
         torch.manual_seed(settings.seed)
-        model = HourlyModel(shape, context)
+        model = HourlyModel(shape, context, encoder)
         keys = [model.keys(charts, examples.rows) for examples in (train, validation)]
-        if model.network.notes and keys[0] and len(keys[0].note):
-            centre, spread = map(torch.from_numpy, keys[0].bags.scaling())
-            scaling = {"centre": centre, "spread": spread}
-            model.network.notes.pooling.load_state_dict(scaling, strict=False)
+        if model.network.notes and keys[0]:
+            standardise(model.network.notes.pooling, keys[0].bags)
         fitted, judged = (
             (model.batches(charts, examples.rows, own), torch.tensor(examples.labels).float())
             for examples, own in zip((train, validation), keys, strict=True)
@@ -46,18 +51,3 @@ def fit(
         )
     model.shape = shape.model_copy(update={"epochs": epochs})
     return model
-
-
-def _shape(
-    charts: Charts, train: Examples, context: Context, family: Family, series: bool, notes: bool
-) -> Shape:
-    scaling = used = None
-    if series:
-        as_benchmark = context.settings.variables == "benchmark"
-        scaling = fit_scaling(charts, train, as_benchmark=as_benchmark)
-        scaling = scaling if scaling.columns else None
-    if notes and len(notes_in_time(charts, train.rows).stay):
-        used = EncoderUsed.of(named_encoder(context))
-    lacking = "notes" if notes and not used else None
-    check_halves(context.settings, any_left=bool(scaling or used), lacking=lacking)
-    return Shape(family=family, scaling=scaling, encoder=used, targets=train.labels.shape[1])

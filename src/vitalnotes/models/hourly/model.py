@@ -1,28 +1,28 @@
 """A fitted network of the notes paper, with what turns charts into its inputs."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import torch
 from pydantic import BaseModel
-from safetensors.torch import load_file, save_file
 
 from vitalnotes.charts import Charts, Rows, entries_of
 from vitalnotes.models.encoder_use import EncoderUsed
 from vitalnotes.models.hourly.notes import NoteKeys, encoded_notes, no_notes, note_keys
 from vitalnotes.models.hourly.series import hourly_series, input_width
 from vitalnotes.models.model import Context, NoteAttention
+from vitalnotes.models.network_halves import variables_read
 from vitalnotes.models.windows import Scaling
 from vitalnotes.networks.crossmodal import Crossmodal
 from vitalnotes.networks.hourly_lstm import HourlyLstm
 from vitalnotes.networks.loop import Batches, run_network
 from vitalnotes.networks.mixed_batches import MixedBatches
 from vitalnotes.networks.timelines import Stays, Timeline, length_buckets
+from vitalnotes.networks.weights import load_weights, save_weights
+from vitalnotes.text.devices import find_device
 from vitalnotes.text.encoder import Encoder
-from vitalnotes.text.precision import find_device
 
 Family = Literal["transformer", "LSTM"]
 
@@ -45,6 +45,7 @@ class HourlyModel:
 
     shape: Shape
     context: Context
+    encoder: Encoder | None = None  # A saved model loads it when a note first needs it.
 
     def __post_init__(self) -> None:
         shape, settings = self.shape, self.context.settings
@@ -57,13 +58,10 @@ class HourlyModel:
         ).to(self.device)
         self._by_chunk = settings.network.attend_to_chunks and build is Crossmodal
 
-    @cached_property
-    def _encoder(self) -> Encoder:
-        assert self.shape.encoder
-        return self.shape.encoder.load(self.context)
-
     def note_encoder(self) -> Encoder | None:
-        return self._encoder if self.shape.encoder else None
+        if self.shape.encoder and not self.encoder:
+            self.encoder = self.shape.encoder.load(self.context)
+        return self.encoder
 
     def keys(self, charts: Charts, rows: Rows) -> NoteKeys | None:
         """Encode the notes that are available by a stay's last row, and no others."""
@@ -72,8 +70,8 @@ class HourlyModel:
         last_hours = rows.last_hours(len(charts.stay_ids))
         wanted = np.flatnonzero(charts.notes.hour <= last_hours[charts.notes.stay])
         vectors = no_notes(self.shape.encoder.width)
-        if len(wanted):
-            vectors = encoded_notes(charts, wanted, self._encoder, self.context)
+        if len(wanted) and (encoder := self.note_encoder()):
+            vectors = encoded_notes(charts, wanted, encoder, self.context)
         return note_keys(charts, wanted, vectors, by_chunk=self._by_chunk)
 
     def batches(
@@ -116,14 +114,11 @@ class HourlyModel:
 
     def save(self, folder: Path) -> None:
         (folder / _SHAPE).write_text(self.shape.model_dump_json(), encoding="utf-8")
-        # On a GPU an LSTM's weights are views of one block, which the format refuses.
-        weights = {name: one.cpu() for name, one in self.network.state_dict().items()}
-        save_file(weights, folder / _WEIGHTS)
+        save_weights(self.network, folder / _WEIGHTS)
 
     @property
     def variables(self) -> frozenset[str]:
-        names = {c.variable for c in self.shape.scaling.columns} if self.shape.scaling else set()
-        return frozenset(names | {"notes"} if self.shape.encoder else names)
+        return variables_read(self.shape.scaling, notes=bool(self.shape.encoder))
 
     @property
     def method(self) -> dict[str, str]:
@@ -140,5 +135,5 @@ class HourlyModel:
 
 def load(folder: Path, context: Context) -> HourlyModel:
     model = HourlyModel(Shape.model_validate_json((folder / _SHAPE).read_bytes()), context)
-    model.network.load_state_dict(load_file(folder / _WEIGHTS))
+    load_weights(model.network, folder / _WEIGHTS)
     return model
