@@ -43,11 +43,3 @@ def test_a_median_that_no_icu_has_is_doubted(variable, value, stays, doubted):
     ids = [str(n) for n in range(stays)]
     data = own([stay(n) for n in ids], [reading(1, value, variable, stay_id=n) for n in ids])
     assert len(vitalnotes.ingest(data, out="store").doubts) == doubted
-
-
-@pytest.mark.parametrize(("every", "padded"), [(1, 0), (12, 0), (24, 12)])
-def test_midnights_are_doubted_only_where_a_variable_has_few_other_hours(every, padded):
-    rows = [reading(hour, 100, "glucose") for hour in range(12, 300, every)]
-    rows += [reading(hour, 80) for hour in range(300)]
-    summary = vitalnotes.ingest(own([stay(hours=300)], rows), out="store")
-    assert summary.padded.get("measurements.csv", 0) == padded

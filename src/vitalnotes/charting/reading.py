@@ -14,6 +14,7 @@ from vitalnotes.clinical.variables import VARIABLE_SETS
 from vitalnotes.errors import InputError
 from vitalnotes.progress import progress
 from vitalnotes.records.availability import available_at, hour_of, may_be_read
+from vitalnotes.records.columns import coded, flags
 from vitalnotes.records.schema import HOUR, SHARD_STAYS, Records
 from vitalnotes.settings import Settings
 from vitalnotes.tasks import find_task
@@ -61,7 +62,7 @@ def to_charts(
     if as_benchmark:
         used &= readings.observed >= 0
     elif settings.variables != "benchmark":
-        used &= ~measurements["benchmark_only"].fill_null(False).to_numpy()
+        used &= ~flags(measurements["benchmark_only"])
     charts = Charts(
         tuple(stays["stay_id"].to_pylist()),
         series,
@@ -77,18 +78,11 @@ def to_charts(
     )
 
 
-def _coded(column: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
-    """Each row's place in a list of the column's distinct texts, where null is the empty text."""
-    coded = pc.dictionary_encode(column).unify_dictionaries().combine_chunks()
-    texts = coded.dictionary.to_pylist()
-    return coded.indices.fill_null(len(texts)).to_numpy().astype(np.int64), [*texts, ""]
-
-
 def _readings(
     measurements: pa.Table, numbers: np.ndarray, settings: Settings
 ) -> tuple[tuple[Series, ...], Readings]:
-    variable, variables = _coded(measurements["variable"])
-    level, levels = _coded(measurements["level"])
+    variable, variables = coded(measurements["variable"])
+    level, levels = coded(measurements["level"])
     pairs = pc.dictionary_encode(pa.array(variable * len(levels) + level))
     series = tuple(
         Series(variables[pair // len(levels)], levels[pair % len(levels)])
@@ -102,7 +96,7 @@ def _readings(
         observed=measurements["observed"].to_numpy(),
         available=available_at(measurements, settings),
         entered=pc.coalesce(measurements["entered"], measurements["observed"]).to_numpy(),
-        revisable=measurements["revisable"].fill_null(False).to_numpy(),
+        revisable=flags(measurements["revisable"]),
     )
 
 

@@ -8,10 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vitalnotes.errors import InputError
-from vitalnotes.records.schema import HOUR, Records
+from vitalnotes.records.schema import ENDINGS, HOUR, Records
 from vitalnotes.settings import Settings
-
-_ENDINGS = ("discharge", "left_hospital", "death", "sepsis_onset")
 
 
 def available_at(facts: pa.Table, settings: Settings) -> np.ndarray:
@@ -70,7 +68,7 @@ def seen_at(records: Records, moment: datetime | None = None, option: str = "--a
     def is_past(time: pa.ChunkedArray) -> pa.ChunkedArray:
         return pc.less_equal(time, as_of).fill_null(False)
 
-    known_at = {name: stays[name] for name in _ENDINGS}
+    known_at = {name: stays[name] for name in ENDINGS}
     known_at["died"] = pc.coalesce(stays["death"], stays["left_hospital"], stays["discharge"])
     # Codes are assigned after discharge. The user's own labels have no time, and stay.
     is_coded = is_past(pc.max_element_wise(stays["left_hospital"], stays["discharge"]))

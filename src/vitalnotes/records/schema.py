@@ -44,6 +44,8 @@ STAYS = pa.schema(
     }
 )
 
+ENDINGS = ("discharge", "left_hospital", "death", "sepsis_onset")
+
 _TIMED = {
     "stay": pa.int32(),
     "observed": pa.int64(),

@@ -13,7 +13,6 @@ from isal.isal_zlib import crc32
 from pydantic import BaseModel
 
 from vitalnotes.errors import InputError
-from vitalnotes.records.database import connect
 from vitalnotes.records.intake import Intake
 from vitalnotes.records.schema import SCHEMAS, SHARD_STAYS, Records
 from vitalnotes.records.summary import Summary
@@ -78,8 +77,8 @@ def write_store(
             for name, schema in SCHEMAS.items()
             if name != "stays"
         }
-        db = stack.enter_context(connect(Path(scratch)))
-        intake = Intake(db, lambda name, rows: files[name].add(rows))
+        intake = Intake(lambda name, rows: files[name].add(rows), Path(scratch))
+        stack.enter_context(intake.db)
         read(intake)
     pq.write_table(intake.stays, folder / "stays.parquet", write_page_checksum=True)
     manifest = Manifest(

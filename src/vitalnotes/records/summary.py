@@ -2,12 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from vitalnotes.clinical.variables import VARIABLES
+from vitalnotes.records.ranges import Ranged
 
 # The median of fewer stays may be a few very ill patients', so only a gross one is doubted.
 _ENOUGH_STAYS = 20
@@ -43,7 +46,7 @@ class Coverage(BaseModel, frozen=True):
 class Summary(BaseModel, frozen=True):
     """The counts for each raw table and each variable. `unread` names other files and columns.
 
-    `padded` counts each table's times that look like dates with 00:00 added.
+    `doubtful_times` are the source's sentences on times that it may have misread.
     """
 
     stays: int
@@ -51,7 +54,7 @@ class Summary(BaseModel, frozen=True):
     tables: dict[str, TableCount]
     variables: dict[str, Coverage]
     unread: list[str]
-    padded: dict[str, int] = {}
+    doubtful_times: list[str] = []
 
     @property
     def doubts(self) -> tuple[str, ...]:
@@ -68,13 +71,7 @@ class Summary(BaseModel, frozen=True):
             if cover.odd_median
             or cover.clipped + cover.out_of_range > max(1, cover.values - cover.clipped)
         )
-        dates = (
-            f"{count:,} times in {name} are at 00:00, far more than at other hours. If they were "
-            "dates, they now count a day early, which leaks the future: give them as text, with "
-            "no time of day."
-            for name, count in self.padded.items()
-        )
-        return (*tables, *units, *dates)
+        return (*tables, *units, *self.doubtful_times)
 
     def unread_lines(self) -> list[str]:
         return [f"Not read: {what}." for what in self.unread]
@@ -86,12 +83,15 @@ class Tally:
     def __init__(self) -> None:
         self._read: Counter[str] = Counter()
         self._fates: defaultdict[str, Counter[str | None]] = defaultdict(Counter)
-        self._values: Counter[str] = Counter()
-        self._implausible: Counter[tuple[str, str | None]] = Counter()
-        self._sides: Counter[tuple[str, int]] = Counter()
+        self._marks: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._stays: dict[str, np.ndarray] = {}
         self.unread: list[str] = []
-        self.padded: Counter[str] = Counter()
-        self._stays: defaultdict[str, set[int]] = defaultdict(set)
+        self.doubtful_times: list[str] = []
+
+    @property
+    def variables(self) -> int:
+        """How many have a value that was kept."""
+        return len(self._stays)
 
     def read(self, table: str, rows: int) -> None:
         self._read[table] += rows
@@ -100,54 +100,43 @@ class Tally:
         """Count facts by the reason that they were dropped; None is the fate of those kept."""
         self._fates[table].update(fates)
 
-    def cover(self, measurements: pa.Table, implausible: pa.Table) -> None:
-        """Count the measurements that were kept, and the implausible ones, kept or not.
+    def cover(self, ranged: Ranged, stay: np.ndarray, stays: int) -> None:
+        """Count each variable's marked rows, and note which of all the `stays` have it."""
+        for mark, rows in ranged.marks.items():
+            counts = np.bincount(ranged.variable[rows])
+            for place in np.flatnonzero(counts):
+                self._marks[ranged.names[place]][mark] += int(counts[place])
+        kept = ranged.marks["values"]
+        pairs = np.sort(pc.unique((ranged.variable * stays + stay)[kept]))
+        bounds = np.searchsorted(pairs, np.arange(len(ranged.names) + 1) * stays)
+        for name, (start, end) in zip(ranged.names, pairwise(bounds), strict=True):
+            if start < end:
+                had = self._stays.setdefault(name, np.zeros(stays, bool))
+                had[pairs[start:end] % stays] = True
 
-        A measurement's `side` is 1 above the usual medians, -1 below them and -2 far below.
-        """
-        unusual = measurements.select(["variable", "side"]).drop_null()
-        for row in (
-            unusual.group_by(["variable", "side"]).aggregate([([], "count_all")]).to_pylist()
-        ):
-            self._sides[row["variable"], row["side"]] += row["count_all"]
-        fates = implausible.group_by(["variable", "dropped"]).aggregate([([], "count_all")])
-        for row in fates.to_pylist():
-            self._implausible[row["variable"], row["dropped"]] += row["count_all"]
-            self._values[row["variable"]] += 0
-        by_variable = measurements.group_by("variable").aggregate([("stay", "list")])
-        for name, stays in zip(by_variable["variable"], by_variable["stay_list"], strict=True):
-            self._values[name.as_py()] += len(stays)
-            self._stays[name.as_py()].update(np.unique(stays.values).tolist())
-
-    def _has_odd_median(self, name: str) -> bool:
-        far_below, below, above = (self._sides[name, side] for side in (-2, -1, 1))
-        is_population = len(self._stays[name]) >= _ENOUGH_STAYS
-        odd = max(far_below + below, above) if is_population else far_below
-        return 2 * odd > self._values[name]
+    def count(self, table: str) -> TableCount:
+        fates = self._fates[table]
+        dropped = {why: rows for why, rows in fates.most_common() if why and rows}
+        return TableCount(rows_read=self._read[table], kept=fates[None], dropped=dropped)
 
     def summary(self, stays: pa.Table) -> Summary:
         return Summary(
             stays=len(stays),
             patients=len(stays["patient_id"].unique()),
             unread=self.unread,
-            padded=+self.padded,
-            tables={
-                table: TableCount(
-                    rows_read=rows,
-                    kept=self._fates[table][None],
-                    dropped={why: n for why, n in self._fates[table].most_common() if why and n},
-                )
-                for table, rows in self._read.items()
-            },
-            variables={
-                name: Coverage(
-                    values=values,
-                    stays=len(self._stays[name]),
-                    clipped=self._implausible[name, None],
-                    out_of_range=self._implausible[name, "out of range"],
-                    odd_median=self._has_odd_median(name),
-                    unit=VARIABLES[name].unit if name in VARIABLES else None,
-                )
-                for name, values in sorted(self._values.items())
-            },
+            doubtful_times=self.doubtful_times,
+            tables={table: self.count(table) for table in self._read},
+            variables={name: self._coverage(name) for name in sorted(self._marks)},
+        )
+
+    def _coverage(self, name: str) -> Coverage:
+        marks, stays = self._marks[name], int(np.count_nonzero(self._stays.get(name, ())))
+        odd = max(marks["below"], marks["above"]) if stays >= _ENOUGH_STAYS else marks["far_below"]
+        return Coverage(
+            values=marks["values"],
+            stays=stays,
+            clipped=marks["clipped"],
+            out_of_range=marks["out_of_range"],
+            odd_median=2 * odd > marks["values"],
+            unit=VARIABLES[name].unit if name in VARIABLES else None,
         )

@@ -1,5 +1,6 @@
 """What the training patients' charts were like, and where new charts are unlike them."""
 
+import statistics
 from collections.abc import Sequence
 
 import numpy as np
@@ -59,7 +60,8 @@ def data_cautions(usual: dict[str, Usual], charts: Charts, rows: Rows) -> list[s
     names = list(usual)
     last_hours, first_hours, means = by_stay(charts, rows, names)
     reached = np.searchsorted(_HOURS, last_hours, side="right") - 1
-    shares = np.array([np.take(usual[name].shares, reached).mean() for name in names])
+    by_hour = np.reshape([usual[name].shares for name in names], (-1, len(_HOURS)))
+    shares = by_hour[:, reached].mean(axis=1)
     stays, having = len(last_hours), np.isfinite(first_hours).sum(axis=0)
     limits = [_UNLIKELY_FOR_NOTES if name == _NOTES else _UNLIKELY for name in names]
     scarce = (shares >= _LEANED_ON) & (having <= _SCARCE * shares * stays)
@@ -91,18 +93,19 @@ def _other_units(name: str, quantiles: Sequence[float], means: np.ndarray) -> st
     if not len(means) or len(set(quantiles)) < 2 or unit == "points":
         return None
     lowest, low, middle, high, highest = quantiles
-    size = abs(np.median(means))
-    beyond = max(np.sum(means < low), np.sum(means > high))
+    median = statistics.median(means.tolist())
+    size = abs(median)
+    beyond = max(np.count_nonzero(means < low), np.count_nonzero(means > high))
     most_differ = (
         beyond > len(means) / 2
-        and bdtr(len(means) - beyond, len(means), 1 - _HONEST_SHARE) < 0.001
         and not abs(middle) / _SMALLEST_FACTOR <= size <= abs(middle) * _SMALLEST_FACTOR
+        and bdtr(len(means) - beyond, len(means), 1 - _HONEST_SHARE) < 0.001
     )
     if not (most_differ or size < lowest / 2 or size > 2 * max(highest, -lowest)):
         return None
     return (
         f"The values of {name} look like other units: they lie far "
-        f"{'above' if np.median(means) > middle else 'below'} those of the training stays, "
+        f"{'above' if median > middle else 'below'} those of the training stays, "
         f"most of which had {low:g} to {high:g} {unit}".rstrip()
     ) + "."
 

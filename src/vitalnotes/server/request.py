@@ -39,6 +39,7 @@ def check_size(where: str, size: float, limit: int, what: str) -> None:
 
 
 _Rows = Annotated[list[dict[str, str | bool | None]], Field(fail_fast=True)]
+_BOOLEANS: dict[object, str] = {True: "true", False: "false"}
 
 EXAMPLE = {
     "stays": [{"stay_id": "1", "patient_id": "7", "admit_time": "2024-06-01 08:00", "age": 71}],
@@ -93,12 +94,11 @@ def _table(name: str, rows: list[dict[str, str | bool | None]]) -> pa.Table:
     check_size(name, len(rows), getattr(LIMITS, name), "rows")
     columns = dict.fromkeys(chain.from_iterable(rows))
     check_size(name, len(columns), LIMITS.columns, "columns")
-    cells = [[_text(row.get(column)) for row in rows] for column in columns]
-    return pa.table([pa.array(column, pa.string()) for column in cells], list(columns))
+    return pa.table([_texts([row.get(name) for row in rows]) for name in columns], list(columns))
 
 
-def _text(cell: str | bool | None) -> str | None:
-    return str(cell).lower() if isinstance(cell, bool) else cell
+def _texts(cells: list[str | bool | None]) -> pa.Array:
+    return pa.array(list(map(_BOOLEANS.get, cells, cells)), pa.string())
 
 
 def _refusal(error: ValidationError) -> InputError:

@@ -26,9 +26,11 @@ from vitalnotes.sources.physionet2019 import PHYSIONET2019
 from vitalnotes.sources.source import Source
 from vitalnotes.storage.cache import Cache, cache_key, file_states
 from vitalnotes.storage.manifests import SIMULATED
-from vitalnotes.storage.scratch import recover
+from vitalnotes.storage.scratch import recover_missing
 
 SOURCES = [MIMIC3, MIMIC4, EICU, PHYSIONET2019, PHYSIONET2012, OWN_TABLES]
+
+UNFINISHED = ".download.unfinished"
 
 _NAMES_SHOWN = 8
 _SIMULATED = "These patients are simulated. The figures say nothing about real ones."
@@ -39,6 +41,9 @@ def recognise(folder: Path) -> tuple[Source, list[Path]]:
     if not folder.is_dir():
         cause = "this is a file" if folder.exists() else "there is no such folder"
         raise InputError(folder, cause, "Name a folder of raw files, or a store")
+    if any((place / UNFINISHED).exists() for place in (folder, *folder.resolve().parents[:2])):
+        mend = "Run the download again: it goes on where it stopped"
+        raise InputError(folder, "its download did not finish", mend)
     matches = [(source, files) for source in SOURCES if (files := source.files(folder))]
     if len(matches) > 1:
         titles = " and ".join(source.title for source, _ in matches)
@@ -67,8 +72,8 @@ def store_writer(folder: Path, source: Source) -> Callable[[Path], None]:
 
 
 def is_store(data: Path) -> bool:
-    if not data.exists():  # A kill may have come just as it was being replaced.
-        recover(data.resolve().parent)
+    if not data.exists():
+        recover_missing(data)
     return looks_like_store(data)
 
 

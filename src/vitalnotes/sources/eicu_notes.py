@@ -65,6 +65,7 @@ GROUP BY stay_id, observed, entered
 
 def read_notes(tables: PublishedTables) -> None:
     intake = tables.intake
+    intake.db.register("stays", intake.stays)
     for name, fragments in FRAGMENTS.items():
         if name not in tables.paths:
             continue

@@ -20,6 +20,8 @@ from filelock import FileLock
 
 from vitalnotes.errors import InputError, unknown_value
 from vitalnotes.progress import progress, say
+from vitalnotes.sources import UNFINISHED
+from vitalnotes.storage.flushing import flush
 from vitalnotes.storage.scratch import NEW, scratch_in
 
 PHYSIONET = "https://physionet.org/files"
@@ -86,9 +88,11 @@ def download(name: str, folder: Path, *, mirror: str = PHYSIONET) -> Path:
         try:
             folder.mkdir(parents=True, exist_ok=True)
             with FileLock(folder / ".download.lock"):
+                (folder / UNFINISHED).touch()
                 fetched = _fetch_all(remote, files, folder)
                 for archive in (file for file in files if file.endswith(".tar.gz")):
                     _unpack(folder / archive, folder)
+                (folder / UNFINISHED).unlink()
         except OSError as error:
             cause = f"cannot be written ({error.strerror})"
             raise InputError(folder, cause, "Name a folder of yours with free space") from error
@@ -208,6 +212,7 @@ def _fetch(remote: _Remote, folder: Path, name: str, checksum: str | None) -> bo
         part.unlink()
         cause = f"what arrived does not match its checksum in {_CHECKSUMS}, and was discarded"
         raise InputError(remote.url(name), cause, "Run this again, or use another mirror")
+    flush(part)  # Without a checksum, a file that a power cut emptied would pass for whole.
     part.replace(target)
     return True
 

@@ -2,11 +2,12 @@
 
 import re
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from vitalnotes.clinical.code_shapes import CODE_SHAPES, RESTORE_ZEROS, WITHOUT_THEIR_ZEROS
-from vitalnotes.records.intake import LONGEST_STAY, Intake
+from vitalnotes.clinical.code_shapes import RESTORE_ZEROS, WITHOUT_THEIR_ZEROS
+from vitalnotes.records.intake import LONGEST_STAY, Intake, fits_system
 from vitalnotes.records.schema import HOUR
 from vitalnotes.sources.saved_tables import CellError, Rows
 from vitalnotes.sources.typed_values import ids, yes_or_no
@@ -22,17 +23,6 @@ _UNKNOWN_SYSTEM = "the system is missing or unknown", f"Write one of: {', '.join
 # One code holds no separator. A spreadsheet may have turned its dot into a decimal comma.
 _ONE_CODE = r"^([^\s,;|]+|\d{2,3},\d{1,2})$"
 
-_NUMBERED_LABELS = """
-SELECT *, first_value(label) OVER same AS earlier, row_number() OVER same > 1 AS is_repeat
-FROM raw WINDOW same AS (PARTITION BY stay_id, hour, label IS NULL ORDER BY row)
-"""
-
-_LABELS = f"""
-SELECT stay_id, hour, 'label' AS system, label::INT::TEXT AS code,
-    CASE WHEN label IS NULL THEN 'no label' WHEN is_repeat THEN 'listed twice' END AS dropped
-FROM ({_NUMBERED_LABELS}) ORDER BY row
-"""
-
 
 def read_codes(rows: Rows, intake: Intake) -> None:
     code, system = rows.values("code"), rows.parsed("system", _system, pa.string())
@@ -41,12 +31,12 @@ def read_codes(rows: Rows, intake: Intake) -> None:
     rows.refuse(is_list, "code", "this is not one code", "Give each code its own row")
     code = pc.utf8_upper(pc.replace_substring(code, ",", "."))
     _refuse_lost_zeros(rows, pc.if_else(pc.equal(system, "icd9"), code, None))
-    for name, shape in CODE_SHAPES.items():
-        misfits = pc.and_not(pc.equal(system, name), pc.match_substring_regex(code, f"^({shape})$"))
-        rows.refuse(misfits, "code", f"this is no {name} code", "Correct the code or its system")
+    misfits = pc.invert(fits_system(code, system))
+    if misfits.true_count:
+        cause = f"this is no {system.filter(misfits)[0]} code"
+        rows.refuse(misfits, "code", cause, "Correct the code or its system")
     codes = pa.table({"stay_id": ids(rows, "stay_id"), "system": system, "code": code})
-    intake.db.register("raw", codes)
-    intake.add_codes(rows.table.path.name, "FROM raw")
+    intake.add_codes(rows.table.path.name, codes)
 
 
 def _refuse_lost_zeros(rows: Rows, diagnoses: pa.Array) -> None:
@@ -68,15 +58,21 @@ def read_labels(rows: Rows, intake: Intake) -> None:
     if hour.null_count < len(hour):
         cause, mend = "other labels have an hour and this has none", "Give all an hour, or none"
         rows.refuse(pc.and_(label.is_valid(), hour.is_null()), "hour", cause, mend)
-    labels = {"stay_id": ids(rows, "stay_id"), "label": label, "hour": hour}
-    intake.db.register("raw", pa.table({**labels, "row": pa.arange(0, len(rows))}))
-    [(row,)] = intake.db.sql(
-        f"SELECT min(row) FROM ({_NUMBERED_LABELS}) WHERE label != earlier AND stay_id IS NOT NULL"
-    ).fetchall()
-    if row is not None:
-        cause = "an earlier row gives this stay and hour the other label"
-        raise rows.error(row, "label", cause, "Keep the right one")
-    intake.add_codes(rows.table.path.name, _LABELS)
+    stay_id = ids(rows, "stay_id")
+    whose = pc.binary_join_element_wise(stay_id, hour.fill_null(0).cast(pa.string()), " ")
+    whose = pc.if_else(label.is_valid(), whose, None)
+    first = pc.index_in(whose, whose, skip_nulls=True)
+    cause = "an earlier row gives this stay and hour the other label"
+    rows.refuse(pc.not_equal(label, label.take(first)), "label", cause, "Keep the right one")
+    dropped = pc.if_else(pc.not_equal(first, np.arange(len(rows))), "listed twice", None)
+    labels = {
+        "stay_id": stay_id,
+        "hour": hour,
+        "system": pa.repeat("label", len(rows)),
+        "code": label.cast(pa.int8()),
+        "dropped": pc.if_else(label.is_null(), "no label", dropped),
+    }
+    intake.add_codes(rows.table.path.name, pa.table(labels))
 
 
 def _system(typed: str) -> str:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +13,7 @@ from vitalnotes.clinical.variables import OLDEST_AGE
 from vitalnotes.records.intake import Intake
 from vitalnotes.records.schema import DAY, GROUP_PREFIX
 from vitalnotes.sources.saved_tables import CellError, Rows
-from vitalnotes.sources.typed_times import Calendar
+from vitalnotes.sources.typed_times import Times
 from vitalnotes.sources.typed_values import NumberColumn, ids, plain_words, quantities, yes_or_no
 
 REQUIRED = ("stay_id", "patient_id", "admit_time")
@@ -30,24 +31,16 @@ _SEXES = {
 }
 _YEARS = pa.array(["", "+", "y", "yr", "yrs", "year", "years"])
 
-_STAYS = f"""
-SELECT *, CASE
-    WHEN admit IS NULL THEN 'no admission time'
-    WHEN {{death}} < admit - {DAY} THEN 'death before admission'
-END AS dropped
-FROM raw
-"""
 
-
-def read_stays(rows: Rows, calendar: Calendar, intake: Intake) -> tuple[pa.Array, pa.Array]:
-    """Hand over the stays. Returns their ids, and the zone in which to read each one's dates."""
+def read_stays(rows: Rows, times: Mapping[str, Times], intake: Intake) -> None:
+    """Hand over the stays. `times` are their columns of `TIMES`."""
     has = rows.table.columns
-    stay_id, admit = ids(rows, "stay_id"), calendar.times(rows, "admit_time")
+    stay_id, admit = ids(rows, "stay_id"), times["admit_time"]
     _refuse_repeats(rows, stay_id)
     zone = admit.zone.fill_null(0)
     stays = {"stay_id": stay_id, "patient_id": ids(rows, "patient_id"), "admit": admit.start()}
-    ends = {ours: calendar.times(rows, it) for it, ours in _ENDS.items() if it in has}
-    stays |= {ours: times.end(zone) for ours, times in ends.items()}
+    ends = {ours: times[it] for it, ours in _ENDS.items() if it in has}
+    stays |= {ours: end.end(zone) for ours, end in ends.items()}
     for ours in _DATE_FLAGS.keys() & ends.keys():
         stays[_DATE_FLAGS[ours]] = pc.and_(ends[ours].date_only, stays[ours].is_valid())
     if "death" in stays:
@@ -64,13 +57,17 @@ def read_stays(rows: Rows, calendar: Calendar, intake: Intake) -> tuple[pa.Array
     stays |= {name: read() for name, read in readers.items() if name in has}
     others = [name for name in has if name not in (*REQUIRED, *OPTIONAL)]
     stays |= {GROUP_PREFIX + name: _groups(rows, name) for name in others}
-    intake.db.register("raw", pa.table(stays))
     intake.tally.read(rows.table.path.name, len(rows))
-    query = _STAYS.format(death="death" if "death" in stays else "NULL")
-    intake.add_stays(rows.table.path.name, query)
+    intake.add_stays(rows.table.path.name, pa.table({**stays, "dropped": _reasons(stays)}))
     if "discharge_time" not in has:  # Deaths alone cannot tell survivors from open stays.
         intake.holds.discard("discharge")
-    return stay_id, zone
+
+
+def _reasons(stays: Mapping[str, pa.Array]) -> pa.Array:
+    admit = stays["admit"]
+    is_early = pc.less(stays.get("death", admit), pc.subtract(admit, DAY))
+    dropped = pc.if_else(is_early, "death before admission", None)
+    return pc.if_else(admit.is_null(), "no admission time", dropped)
 
 
 def _refuse_repeats(rows: Rows, stay_id: pa.Array) -> None:

@@ -1,7 +1,6 @@
 """A hospital's own extract, in the plain tables that docs/own-data.md describes."""
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,16 +8,14 @@ import pyarrow.compute as pc
 
 from vitalnotes.errors import InputError
 from vitalnotes.progress import progress
-from vitalnotes.records.intake import LONGEST_NOTE, LONGEST_STAY, TOO_LONG, Intake
-from vitalnotes.sources import own_stays
+from vitalnotes.records.intake import LONGEST_NOTE, TOO_LONG, Intake
+from vitalnotes.sources import own_facts, own_stays
 from vitalnotes.sources.own_codes import read_codes, read_labels
 from vitalnotes.sources.own_measurements import Readings, read_names
 from vitalnotes.sources.own_names import refuse_misnamed_columns, refuse_misnamed_files
-from vitalnotes.sources.padded_dates import FEWEST_MIDNIGHTS, padded_dates
 from vitalnotes.sources.saved_tables import ENDINGS, Frame, Rows, SavedTable
 from vitalnotes.sources.source import Source
 from vitalnotes.sources.typed_times import Calendar
-from vitalnotes.sources.typed_values import ids
 
 REQUIRED = {
     "stays": own_stays.REQUIRED,
@@ -35,22 +32,10 @@ _OPTIONAL = {
     "labels": ("hour",),
     "variables": ("unit",),
 }
-_TIMES = {
-    "stays": own_stays.TIMES,
-    "measurements": ("time", "entered_time"),
-    "notes": ("time", "entered_time"),
-}
+_TIMES = {"stays": own_stays.TIMES, "measurements": own_facts.TIMES, "notes": own_facts.TIMES}
 
 # A table in one of these forms is refused, so that it is not silently left out.
 _OTHER_ENDINGS = (".xlsx", ".xls", ".ods", ".txt", ".json", ".jsonl", ".feather", ".zip", ".zst")
-
-# A time in the wrong year or century would otherwise inform hour 1. Rows that share only a date
-# are no versions of one result.
-_FACTS = f"""
-SELECT raw.*, NOT date_only AS revisable,
-    CASE WHEN observed < admit - {LONGEST_STAY} THEN 'years before the ICU stay' END AS dropped
-FROM raw LEFT JOIN stays USING (stay_id)
-"""
 
 
 def own_files(folder: Path) -> dict[str, list[Path]]:
@@ -116,27 +101,6 @@ def _texts(rows: Rows) -> pa.Array:
     return rows.text("text")
 
 
-@dataclass(frozen=True)
-class _Facts:
-    """Shows the timed rows of a table to the intake as `raw`."""
-
-    intake: Intake
-    calendar: Calendar
-    stay_ids: pa.Array
-    zones: pa.Array
-
-    def show(self, rows: Rows, columns: dict[str, pa.Array]) -> None:
-        stay_id = ids(rows, "stay_id")
-        observed, entered = (self.calendar.times(rows, name) for name in ("time", "entered_time"))
-        kinds = columns.get("variable", columns.get("category"))
-        padded = padded_dates(observed, kinds, unless=entered) + padded_dates(entered, kinds)
-        self.intake.tally.padded[rows.table.path.name] += padded
-        zone = self.zones.take(pc.index_in(stay_id, self.stay_ids))
-        times = {"observed": observed.start(zone), "entered": entered.end(zone)}
-        raw = {"stay_id": stay_id, "date_only": observed.date_only, **times, **columns}
-        self.intake.db.register("raw", pa.table(raw))
-
-
 def _read(folder: Path, intake: Intake) -> None:
     paths = {name: _table_file(paths) for name, paths in own_files(folder).items()}
     if "measurements" not in paths:
@@ -148,9 +112,8 @@ def _read(folder: Path, intake: Intake) -> None:
 
 def read_tables(places: Mapping[str, Path | Frame], intake: Intake) -> None:
     """Hand over a hospital's tables, of which only `stays` must be there."""
-    [(scratch,)] = intake.db.sql("SELECT current_setting('temp_directory')").fetchall()
     tables = {
-        name: SavedTable(places[name], required, Path(scratch) if scratch else None)
+        name: SavedTable(places[name], required, intake.scratch)
         for name, required in REQUIRED.items()
         if name in places
     }
@@ -171,10 +134,9 @@ def read_tables(places: Mapping[str, Path | Frame], intake: Intake) -> None:
 
     calendar = Calendar((tables[name], times) for name, times in _TIMES.items() if name in tables)
     stays = tables["stays"].whole(tables["stays"].columns)
-    facts = _Facts(intake, calendar, *own_stays.read_stays(stays, calendar, intake))
-    if len(stays) >= FEWEST_MIDNIGHTS:
-        for end in set(own_stays.TIMES) - {"admit_time"}:
-            intake.tally.padded[paths["stays"].name] += padded_dates(calendar.times(stays, end))
+    times = {name: calendar.times(stays, name) for name in own_stays.TIMES}
+    own_stays.read_stays(stays, times, intake)
+    facts = own_facts.Facts(calendar, stays, times)
     if "labels" in tables:
         labels = tables["labels"].whole(columns["labels"])
         intake.tally.read(paths["labels"].name, len(labels))
@@ -182,22 +144,23 @@ def read_tables(places: Mapping[str, Path | Frame], intake: Intake) -> None:
     for rows in batches("codes") if "codes" in tables else ():
         read_codes(rows, intake)
     for rows in batches("notes") if "notes" in tables else ():
-        facts.show(rows, {"category": rows.values("category"), "text": _texts(rows)})
-        intake.add_notes(paths["notes"].name, _FACTS)
+        words = {"category": rows.values("category"), "text": _texts(rows)}
+        intake.add_notes(paths["notes"].name, facts.notes(rows, words))
     if "measurements" in tables:
         mapped = tables.get("variables")
         names = read_names(mapped.whole(columns["variables"])) if mapped else {}
         readings = Readings(tables["measurements"], names)
         for rows in batches("measurements"):
-            facts.show(rows, readings.columns(rows))
-            intake.add_measurements(paths["measurements"].name, _FACTS)
+            measurements = facts.measurements(rows, readings.columns(rows))
+            intake.add_measurements(paths["measurements"].name, measurements)
         _refuse_if_none_kept(paths["measurements"], intake)
+    intake.tally.doubtful_times += facts.doubts()
     if calendar.has_zones:
         intake.holds.add("zones")
 
 
 def _refuse_if_none_kept(path: Path, intake: Intake) -> None:
-    count = intake.tally.summary(intake.stays).tables[path.name]
+    count = intake.tally.count(path.name)
     if count.rows_read and not count.kept:
         cause = f"no row is usable; the commonest reason is '{next(iter(count.dropped))}'"
         mend = "Check that its ids, with their leading zeros, and its times match those of stays"

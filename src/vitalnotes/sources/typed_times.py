@@ -44,6 +44,22 @@ class Times:
     date_only: pa.Array
     zone: pa.Array
 
+    @cached_property
+    def clock(self) -> pa.Array:
+        """The second of the day, in each time's own zone. A date has none."""
+        local = pc.add(self.seconds, self.zone.fill_null(0)).fill_null(0).to_numpy()
+        return pa.array(local % DAY, mask=self.date_only.to_numpy(zero_copy_only=False))
+
+    def midnights_as_dates(self) -> "Times":
+        is_midnight = pc.equal(self.clock, 0).fill_null(False)
+        if not is_midnight.true_count:
+            return self
+        return Times(
+            pc.if_else(is_midnight, pc.add(self.seconds, self.zone.fill_null(0)), self.seconds),
+            pc.or_(self.date_only, is_midnight),
+            pc.if_else(is_midnight, None, self.zone),
+        )
+
     def start(self, zone: pa.Array | int = 0) -> pa.Array:
         """Each time, or the start of its day in a zone that many seconds ahead of UTC."""
         return pc.if_else(self.date_only, pc.subtract(self.seconds, zone), self.seconds)
@@ -64,6 +80,9 @@ class Calendar:
         return bool(self._first_clock and self._first_clock[0])
 
     def times(self, rows: Rows, column: str) -> Times:
+        if column not in rows.table.columns:
+            nothing = pa.nulls(len(rows), pa.int64())
+            return Times(nothing, nothing.is_null(), nothing)
         times = self._parsed(rows, column)
         is_unreal = pc.or_(pc.less(times.seconds, _EARLIEST), pc.greater(times.seconds, _LATEST))
         cause = "this date looks like a placeholder"

@@ -8,6 +8,7 @@ import numpy as np
 
 from vitalnotes.charts import Rows
 from vitalnotes.errors import InputError
+from vitalnotes.records.columns import coded
 from vitalnotes.records.database import borrow
 from vitalnotes.records.intake import LONGEST_STAY
 from vitalnotes.records.schema import HOUR, Records
@@ -15,14 +16,11 @@ from vitalnotes.settings import Settings
 from vitalnotes.tasks.samples import UNKNOWN, Samples, Step
 
 # Times are in hours here. `reached` is how long the stay lasted, or has lasted so far.
-_STAYS = f"""
-CREATE TABLE kept AS
-SELECT stay, patient_id, admission_id, age, from_ed, transferred, died,
-    death_is_date, onset_is_date,
-    coalesce(first_hour, 1) AS first_hour, discharge IS NOT NULL AS ended,
-    coalesce(discharge, as_of) / {HOUR} AS reached,
-    death / {HOUR} AS death, sepsis_onset / {HOUR} AS onset
-FROM stays
+_KEPT = f"""
+stay, patient_id, admission_id, age, from_ed, transferred, died, death_is_date, onset_is_date,
+coalesce(first_hour, 1) AS first_hour, discharge IS NOT NULL AS ended,
+coalesce(discharge, as_of) / {HOUR} AS reached,
+death / {HOUR} AS death, sepsis_onset / {HOUR} AS onset
 """
 
 
@@ -42,10 +40,12 @@ class Cohort:
         self.is_paper = settings.protocol == "paper"
         self.steps: list[Step] = []
         self._has_hours = False
-        facts = ("measurements", "notes") if self.is_paper else ()
-        for name in ("stays", "codes", *facts):
+        self._patient, _ = coded(records.stays["patient_id"])
+        # The rows of `kept`. Counting them here takes a fraction of a query's time.
+        self.rows = Rows(np.arange(len(records.stays)), np.zeros(len(records.stays), np.int32))
+        for name in ("codes", "measurements", "notes") if self.is_paper else ("codes",):
             db.register(name, getattr(records, name))
-        db.execute(_STAYS)
+        db.from_arrow(records.stays).select(_KEPT).create("kept")
         self._count("All ICU stays")
         self.keep("Admitted by the as-of time", "reached >= 0", quiet=True)
 
@@ -60,6 +60,7 @@ class Cohort:
             removal = f"DELETE FROM kept WHERE NOT coalesce({condition}, false)"
             [(removed,)] = self.db.execute(removal).fetchall()
         if removed:
+            self._read_rows()
             self._count(rule, removed if self._has_hours else 0)
         elif not quiet:
             self.steps.append(self.steps[-1]._replace(rule=rule, samples_dropped=0))
@@ -78,8 +79,9 @@ class Cohort:
         self.db.execute(
             f"CREATE OR REPLACE TABLE kept AS SELECT *, unnest({hours})::INT AS hour FROM kept"
         )
-        self._count("With an hour to score", quiet=True)
         self._has_hours = True
+        self._read_rows()
+        self._count("With an hour to score", quiet=True)
         self.keep("Ended, or has reached the hour", "ended OR hour <= reached", quiet=True)
 
     def score_hourly(self, first: str = "first_hour", last: str = "floor(reached)::INT") -> None:
@@ -105,9 +107,13 @@ class Cohort:
                 "Add that to the data, or choose another --task",
             )
 
+    def _read_rows(self) -> None:
+        query = f"SELECT stay, {'hour' if self._has_hours else 0} AS hour FROM kept"
+        self.rows = Rows(*map(np.asarray, self.db.execute(query).fetchnumpy().values()))
+
     def _count(self, rule: str, samples_dropped: int = 0, *, quiet: bool = False) -> None:
-        counts = "SELECT count(DISTINCT stay), count(DISTINCT patient_id) FROM kept"
-        [(stays, patients)] = self.db.execute(counts).fetchall()
+        numbers = np.flatnonzero(np.bincount(self.rows.stay))
+        stays, patients = len(numbers), len(np.unique(self._patient[numbers]))
         if not quiet or stays != self.steps[-1].stays:
             self.steps.append(Step(rule, stays, patients, samples_dropped))
 
@@ -145,27 +151,27 @@ def draw_samples(task: Task, records: Records, settings: Settings, *, labelled: 
     with borrow() as db:
         cohort = Cohort(db, records, settings)
         task.hours(cohort)
-        steps = tuple(cohort.steps)
-        db.execute("CREATE TABLE scored AS SELECT stay, hour FROM kept")
-        unknown = f"{[UNKNOWN] * len(task.target_ids)}"
+        rows, steps = cohort.rows, tuple(cohort.steps)
         try:
-            labels = task.labels(cohort)
+            query = f"SELECT stay, hour, ({task.labels(cohort)})::TINYINT[] AS labels FROM kept"
+            known = db.sql(query).to_arrow_table()
         except UnsupportedError:
             if labelled:
                 raise
-            labels = unknown
-        table = db.sql(
-            f"""WITH known AS (SELECT stay, hour, ({labels})::TINYINT[] AS labels FROM kept)
-            SELECT stay, hour, coalesce(labels, {unknown}::TINYINT[]) AS labels
-            FROM scored {"" if labelled else "LEFT"} JOIN known USING (stay, hour)
-            ORDER BY stay, hour"""
-        ).to_arrow_table()
-    numbers, place = np.unique(table["stay"].to_numpy(), return_inverse=True)
-    flat = table["labels"].combine_chunks().flatten().to_numpy()
-    return Samples(
-        records.stays.take(numbers),
-        Rows(place.astype(np.int32), table["hour"].to_numpy()),
-        task.target_ids,
-        flat.reshape(-1, len(task.target_ids)),
-        tuple(cohort.steps) if labelled else steps,
-    )
+            known = None
+    if labelled:
+        rows, steps = cohort.rows, tuple(cohort.steps)
+    rows = rows.take(np.argsort(_order(rows), kind="stable"))
+    labels = np.full((len(rows.stay), len(task.target_ids)), UNKNOWN, np.int8)
+    if known:
+        own = _order(Rows(known["stay"].to_numpy(), known["hour"].to_numpy()))
+        flat = known["labels"].combine_chunks().flatten().to_numpy()
+        labels[np.searchsorted(_order(rows), own)] = flat.reshape(len(own), -1)
+    is_first = np.diff(rows.stay, prepend=-1) > 0
+    stays, place = records.stays.take(rows.stay[is_first]), is_first.cumsum(dtype=np.int32) - 1
+    return Samples(stays, rows._replace(stay=place), task.target_ids, labels, steps)
+
+
+def _order(rows: Rows) -> np.ndarray:
+    """Numbers that sort by stay and then by hour."""
+    return (rows.stay.astype(np.int64) << 32) + rows.hour
