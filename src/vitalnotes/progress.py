@@ -26,19 +26,34 @@ def progress(
 
     A terminal shows a bar. A log file gets a line every ten seconds, so quick work is silent.
     """
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
-    done, logged_at = 0, time.monotonic()
     live = console.is_terminal or (console.is_jupyter and find_spec("ipywidgets"))
-    with Progress(*columns, console=console, transient=True, disable=not live) as bar:
-        task = bar.add_task(work, total=total)
+    done = 0
+    with _bar(work, total) if live else _log_lines() as show:
 
         def advance(amount: int) -> None:
-            nonlocal done, logged_at
+            nonlocal done
             done += amount
-            line = f"{work}: {done:,}{f' of {total:,}' if total else ''} {unit}".rstrip()
-            bar.update(task, completed=done, description=line)
-            if not live and time.monotonic() - logged_at > _SECONDS_BETWEEN_LOG_LINES:
-                logged_at = time.monotonic()
-                say(line)
+            show(done, f"{work}: {done:,}{f' of {total:,}' if total else ''} {unit}".rstrip())
 
         yield advance
+
+
+@contextmanager
+def _bar(work: str, total: int | None) -> Iterator[Callable[[int, str], None]]:
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True) as bar:
+        task = bar.add_task(work, total=total)
+        yield lambda done, line: bar.update(task, completed=done, description=line)
+
+
+@contextmanager
+def _log_lines() -> Iterator[Callable[[int, str], None]]:
+    logged_at = time.monotonic()
+
+    def log(done: int, line: str) -> None:
+        nonlocal logged_at
+        if time.monotonic() - logged_at > _SECONDS_BETWEEN_LOG_LINES:
+            logged_at = time.monotonic()
+            say(line)
+
+    yield log
