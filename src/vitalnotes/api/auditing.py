@@ -39,7 +39,7 @@ def audit(
 
     def refit(samples: Samples, settings: Settings) -> tuple[Samples, np.ndarray]:
         fitted = fit_and_test(records, samples, settings, Cache(Path(cache)))
-        return fitted.samples.of_stays(fitted.split == "test", "Tested"), fitted.test.probabilities
+        return fitted.tested, fitted.test.probabilities
 
     verdicts = all_checks(Path(run), saved, records, refit)
     if out:
