@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -58,3 +60,14 @@ def test_missingness_counts_stays_by_outcome_and_names_nothing_rare():
         {"missing": 0.6, "missing_in_positive": 0, "missing_in_negative": 12 / 14, "per_day": 1.6}
     )
     assert missing["variables"]["wbc"]["missing"] == 1
+
+
+def test_a_variable_charted_in_every_hour_of_the_stays_is_charted_24_times_a_day():
+    """Each stay is scored at hour 72, left at hour 48, and had two drugs in each hour."""
+    samples = twenty_stays()
+    samples = replace(samples, rows=Rows(np.arange(20), np.full(20, 72)))
+    stay, hour, series = np.indices((20, 48, 2)).reshape(3, -1)
+    cells = Cells(stay, hour + 1, series, np.ones(len(stay)), 0 * stay)
+    notes = Notes(*np.zeros((2, 0), int), *np.zeros((2, 0), object))
+    charts = Charts(tuple("x" * 20), (Series("drug", "a"), Series("drug", "b")), cells, notes)
+    assert describe_missingness(samples, charts, frozenset())["variables"]["drug"]["per_day"] == 24

@@ -5,11 +5,15 @@ import re
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import vitalnotes
 from tests.browser import LAPTOP, PHONE, opened, scrolls_sideways
-from tests.hospitals import note, reading, stay, write_tables
+from tests.hospitals import at, note, reading, stay, write_tables
+from vitalnotes.api.checking import checked_settings
+from vitalnotes.api.preparing import prepare
+from vitalnotes.training.results import standing_cautions
 
 SITE, VARIABLE, CATEGORY = "<script>alert(1)</script>", "<img src=//x>", "<svg onload=x()>"
 SECTIONS = "cohort patients metrics curves thresholds decision gain groups importance trials"
@@ -72,6 +76,17 @@ def test_the_report_and_metrics_hold_no_id_note_text_or_path(home, run):
         text = re.sub(r'"data:[^"]*', "", (run.folder / name).read_text(encoding="utf-8"))
         assert not re.search(r"QZ\d|(?i:mottled|porridge)|\b(nan|NaN|None)\b", text)
         assert str(home) not in text
+
+
+def test_stays_that_ended_before_the_hour_are_counted_however_few(home):
+    tables = "stays", "measurements", "labels"
+    data = {name: pd.read_csv(home / f"series/{name}.csv", dtype=str) for name in tables}
+    data["stays"].loc[0, "discharge_time"] = at(20)
+    records, samples, settings = prepare(
+        data, checked_settings({"task": "custom"}, None), "cache", labelled=True
+    )
+    cautions = standing_cautions(settings, {}, records, samples)
+    assert any(one.startswith("1 of the 300 stays ended before hour 24") for one in cautions)
 
 
 def test_an_evaluation_leaves_out_what_only_training_can_tell(home, run):

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vitalnotes.charts import Charts
+from vitalnotes.evaluation.prediction_files import sample_key
 from vitalnotes.evaluation.sampling import ever_positive
 from vitalnotes.models.model import FEWEST_PATIENTS
 from vitalnotes.records.schema import HOUR
@@ -62,7 +63,9 @@ def describe_missingness(
     one of them, so it is listed only if the model reads it.
     """
     patients, outcomes = _patients(samples), _by_outcome(samples)
-    days = samples.rows.last_hours(len(patients)).sum() / 24
+    # A stay that ended before its sample's hour was charted only until then.
+    ended = np.ceil(_numbers(samples.stays["discharge"]) / HOUR).clip(min=1)
+    days = np.fmin(samples.rows.last_hours(len(patients)), ended).sum() / 24
     parts = {"missing": np.ones(len(patients), bool)}
     parts |= {f"missing_in_{name}": mask for name, mask in outcomes.items()}
     parts = {
@@ -82,15 +85,26 @@ def describe_missingness(
             if name in model_variables or _count(patients[having]) >= FEWEST_PATIENTS
         }
 
-    cells, notes = charts.cells, charts.notes
+    notes = charts.notes
     names = sorted({series.variable for series in charts.series} | model_variables - {"notes"})
     number = {name: index for index, name in enumerate(names)}
     variable = np.array([number[series.variable] for series in charts.series], np.int32)
     types = pa.array(notes.category, pa.string()).fill_null("").dictionary_encode()
-    variables = table(names, variable[cells.series], cells.stay)
+    variables = table(names, *_filled_hours(charts, variable))
     variables |= table(["notes"], np.zeros_like(notes.stay), notes.stay)
     note_types = table(types.dictionary.to_pylist(), types.indices.to_numpy(), notes.stay)
     return {"variables": variables, "note_types": note_types}
+
+
+def _filled_hours(charts: Charts, variable: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The variable and stay of each hour with a value. An hour may hold several categories."""
+    cells, of_cells = charts.cells, variable[charts.cells.series]
+    counted = np.array([not series.level for series in charts.series], bool)[cells.series]
+    levels = np.flatnonzero(~counted)
+    moments = sample_key(cells.stay[levels], cells.hour[levels])
+    keys = moments * (variable.max(initial=0) + 1) + of_cells[levels]
+    counted[levels[np.unique(keys, return_index=True)[1]]] = True
+    return of_cells[counted], cells.stay[counted]
 
 
 def _by_outcome(samples: Samples) -> dict[str, np.ndarray]:
