@@ -9,6 +9,7 @@ from vitalnotes import InputError
 from vitalnotes.cli import main
 from vitalnotes.storage.cache import Cache
 from vitalnotes.studies import bench, work
+from vitalnotes.studies.turns import take_turn
 
 GRID = 'task = "sepsis"\nseeds = 2\n[grid]\nmodel = ["clock", "boosted"]\n'
 
@@ -148,7 +149,7 @@ def test_a_mistake_is_named_before_the_data_is_read(study, text, options, messag
 
 def test_runs_take_the_gpu_that_is_free():
     cache, gpus = Cache(Path("cache")), ["cuda:0", "cuda:1"]
-    with work.take_turn(gpus, cache) as first, work.take_turn(gpus, cache) as second:
+    with take_turn(gpus, cache) as first, take_turn(gpus, cache) as second:
         assert [first, second] == gpus
-    with work.take_turn(gpus, cache) as again, work.take_turn([], cache) as none:
+    with take_turn(gpus, cache) as again, take_turn([], cache) as none:
         assert (again, none) == ("cuda:0", None)

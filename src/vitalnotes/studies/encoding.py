@@ -62,5 +62,5 @@ class Encoding:
 
 
 def reads_chunks(order: Order) -> bool:
-    """Joined notes are encoded by the run itself."""
+    """Joined notes are encoded by the first run that needs them."""
     return needs_encoder(order) and chunking(order.settings) != "joined"

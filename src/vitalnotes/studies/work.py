@@ -5,17 +5,12 @@ import shutil
 import socket
 import time
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
 from functools import cache
-from itertools import cycle
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
 
 import numpy as np
-from filelock import FileLock, Timeout
-from threadpoolctl import threadpool_limits
 
 from vitalnotes.errors import InputError
 from vitalnotes.evaluation import Scored
@@ -23,6 +18,7 @@ from vitalnotes.models import find_model
 from vitalnotes.settings import Settings
 from vitalnotes.storage.cache import Cache, cache_key
 from vitalnotes.studies import scorecards, shared_charts
+from vitalnotes.studies.turns import gpus_for, one_thread, take_turn
 from vitalnotes.tasks.splits import SPLITS
 from vitalnotes.training.fitting import Division, divide, fit_on_charts
 
@@ -32,7 +28,6 @@ _DECIDING = (
     *(f"{part}/**/*.py" for part in ("clinical", "text", "networks", "models", "scoring")),
     *("evaluation/metrics.py", "evaluation/weighted.py", "evaluation/labelled.py"),
 )
-_SECONDS_AT_EACH_GPU = 0.2
 
 # Seeds and thread limits belong to a whole process, so a worker's threads take turns.
 _ONE_AT_A_TIME = Lock()
@@ -121,43 +116,3 @@ def _fit(order: Order, folder: Path) -> None:
         )
     scorecards.write_scorecard(folder, scorecard, fitted.test)
     shutil.rmtree(checkpoints, ignore_errors=True)
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Sums differ in their last digits with the number of threads, and training magnifies that."""
-    import torch
-
-    before = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        with threadpool_limits(1):
-            yield
-    finally:
-        torch.set_num_threads(before)
-
-
-def gpus_for(device: str) -> list[str]:
-    """The GPUs on which a run with this `--device` may take a turn."""
-    import torch
-
-    if device in ("auto", "cuda"):
-        return [f"cuda:{number}" for number in range(torch.cuda.device_count())]
-    return [] if device == "cpu" else [device]
-
-
-@contextmanager
-def take_turn(gpus: Sequence[str], cache: Cache) -> Iterator[str | None]:
-    """Wait for the first of this machine's GPUs that no other run holds. A kill frees it."""
-    for gpu in cycle(gpus):
-        lock = FileLock(cache.folder("turns") / f"{cache_key(socket.gethostname(), gpu)}.lock")
-        with suppress(Timeout):
-            lock.acquire(_SECONDS_AT_EACH_GPU)
-            break
-    else:
-        yield None
-        return
-    try:
-        yield gpu
-    finally:
-        lock.release()

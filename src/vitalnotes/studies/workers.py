@@ -12,7 +12,8 @@ from joblib import cpu_count
 
 from vitalnotes.errors import InputError, require
 from vitalnotes.progress import console, say
-from vitalnotes.studies.work import Order, carry_out, gpus_for
+from vitalnotes.studies.turns import gpus_for
+from vitalnotes.studies.work import Order, carry_out
 
 if TYPE_CHECKING:
     from distributed import Client

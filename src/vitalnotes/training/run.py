@@ -47,6 +47,9 @@ def write_run(
     groups = run_groupings(tested.stays, records.holds)
     groups = {name: of_stays[tested.rows.stay] for name, of_stays in groups.items()}
     unused = list(_without_effect(settings, fitted.charts))
+    cautions = unused + standing_cautions(settings, saved.model.method, records, samples)
+    if privacy := saved.model.method.get("Privacy"):
+        cautions.append(privacy)
     metrics: dict[str, Any] = {
         **heading(settings, samples),
         "splits": {
@@ -63,7 +66,7 @@ def write_run(
         **measured(test, baselines, groups, settings.seed),
         "explanations": asdict(explain_cohort(saved, fitted.charts, fitted.examples["test"])),
         "checks": [asdict(verdict) | {"question": verdict.question} for verdict in verdicts],
-        "cautions": unused + standing_cautions(settings, saved.model.method, records, samples),
+        "cautions": cautions,
         "method": training_method(fitted, records),
     }
     for caution in unused:
