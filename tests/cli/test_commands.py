@@ -52,6 +52,23 @@ def test_a_mistake_is_refused_before_any_heavy_import(line):
     assert not imported & {"numpy", "pyarrow", "duckdb", "torch"}
 
 
+def test_writing_a_table_again_imports_no_model_or_report():
+    own()
+    for name in ("out.csv", "other.json"):
+        Path(name).touch()
+    script = """import sys, vitalnotes
+vitalnotes.features("data", task="sepsis", out="out.csv")
+print({"matplotlib", "torch", "vitalnotes.scoring"} & set(sys.modules))"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_a_search_without_its_extra_names_the_install_command(command, monkeypatch):
+    own()
+    monkeypatch.setitem(sys.modules, "optuna", None)
+    code, _, error = command("study sepsis-search data --out study --workers 1")
+    assert (code, 'pip install "vitalnotes[search]"' in error) == (2, True)
+
+
 def test_from_raw_files_to_predictions(command, monkeypatch):
     write_tiny_encoder("encoder")
     Path("quick.toml").write_text('model = "ptsm+cnm"\n[network]\nepochs = 1\n')
@@ -92,15 +109,27 @@ def test_the_demo_trains_both_halves_and_each_alone(command, quick_demo):
     assert not [path for path in written if b".partial-" in path.read_bytes()]
 
 
-def test_embed_of_own_tables_encodes_the_sentences_that_training_reads(command, monkeypatch):
-    write_tiny_encoder("encoder")
-    own(notes=[note(1, "Fever. Skin warm."), note(2, "Resting", "Discharge summary")])
+@pytest.mark.parametrize(
+    ("config", "chunks"),
+    [
+        ("", [["fever"], ["skin", "warm"]]),
+        (
+            'model = "crossmodal"\npreset = "paper"\nprotocol = "safe"',
+            [["fever", ".", "skin", "warm", "!", "!"]],
+        ),
+    ],
+)
+def test_embed_encodes_the_chunks_that_training_reads(command, monkeypatch, config, chunks):
+    pieces = (write_tiny_encoder("encoder") / "vocab.txt").read_text().split()
+    Path("config.toml").write_text(config)
+    own(notes=[note(1, "Fever. Skin warm!!"), note(2, "Resting", "Discharge summary")])
     encoded, encode = [], Encoder.encode
     monkeypatch.setattr(
         Encoder, "encode", lambda self, chunks: encoded.extend(chunks) or encode(self, chunks)
     )
-    code, _, said = command("embed data --encoder encoder")
-    assert (code, len(encoded), "1 notes are encoded" in said) == (0, 2, True)
+    code, _, said = command("embed data --encoder encoder --config config.toml")
+    assert (code, "1 notes are encoded" in said) == (0, True)
+    assert sorted([pieces[number] for number in chunk] for chunk in encoded) == chunks
 
 
 def test_embed_gives_a_vector_for_every_row_in_order(command):

@@ -115,12 +115,14 @@ def embed(
 
     With `out`, or for a folder that holds only notes, give a vector for every row instead.
     """
+    from vitalnotes.api.checking import checked_settings
     from vitalnotes.api.embedding import embed_notes
     from vitalnotes.api.outputs import check_output
-    from vitalnotes.settings import make_settings
+    from vitalnotes.settings import read_config
     from vitalnotes.storage.cache import Cache
 
-    options = {"encoder": encoder, "device": device, "task": None if config else "sepsis"}
-    settings = make_settings(options, Path(config) if config else None)
+    task = (read_config(Path(config)) if config else {}).get("task")
+    options = {"encoder": encoder, "device": device, "task": None if task else "sepsis"}
+    settings = checked_settings(options, config)
     check_output(out, data, ".npy")
     return embed_notes(data, Path(out) if out else None, settings, Cache(Path(cache)))

@@ -9,6 +9,7 @@ import numpy as np
 from vitalnotes.api.options import Data
 from vitalnotes.api.preparing import all_records
 from vitalnotes.errors import InputError
+from vitalnotes.models.network_settings import chunking
 from vitalnotes.progress import say
 from vitalnotes.records.availability import may_be_read
 from vitalnotes.settings import Settings
@@ -30,8 +31,13 @@ def embed_notes(
         notes = all_records(data, cache).notes.to_table()
         texts = notes["text"].filter(may_be_read(notes, settings)).to_pylist()
         if texts:
-            withheld, tokens = find_task(settings.task).withheld, settings.network.chunk_tokens
-            chunk_vectors(encoder(), texts, withheld=withheld, chunk_tokens=tokens)
+            chunk_vectors(
+                encoder(),
+                texts,
+                withheld=find_task(settings.task).withheld,
+                chunk_tokens=settings.network.chunk_tokens,
+                cleaned=chunking(settings) != "written",
+            )
         say(f"{len(texts):,} notes are encoded in {cache.root}.")
         return None
 

@@ -10,6 +10,9 @@ from vitalnotes.storage.atomic import atomic_file
 
 _ANOTHER = "Name another file to write"
 
+# Spelt out, since the modules that write these files take a second to import.
+_OF_A_MODEL, _OF_A_RESULT = "model.json", ("metrics.json", "predictions.csv", "report.html")
+
 
 def check_output(out: Place | None, data: Data | None, *suffixes: str) -> None:
     """Refuse a file of another format, one that is among the input, and a part of any run."""
@@ -41,10 +44,10 @@ def _is_input(file: Path, data: Path) -> bool:
 
 def _is_a_runs(file: Path) -> bool:
     """Above all, a report is shared, and must never become a page of note text."""
-    if not any(file.parent.glob("*.json")):  # which spares most commands the imports
+    if file.suffix == ".json" and file.with_name(_OF_A_MODEL).exists():
+        return True
+    if file.name not in _OF_A_RESULT:
         return False
-    from vitalnotes.scoring.saved_model import MANIFEST
-    from vitalnotes.training.results import METRICS, PREDICTIONS, REPORT, is_result
+    from vitalnotes.training.results import is_result
 
-    in_a_model = file.suffix == ".json" and file.with_name(MANIFEST).exists()
-    return in_a_model or (file.name in (METRICS, PREDICTIONS, REPORT) and is_result(file.parent))
+    return is_result(file.parent)
