@@ -31,33 +31,35 @@ def read_arrow(path, types):
 
 @pytest.fixture(scope="module")
 def hospital(tmp_path_factory):
-    root = tmp_path_factory.mktemp("frames")
-    folder = vitalnotes.simulate(root / "data", stays=120, format="tables")
-    return folder, vitalnotes.train(folder, out=root / "run", cache=root / "cache", **QUICK)
+    return vitalnotes.simulate(tmp_path_factory.mktemp("frames"), stays=120, format="tables")
 
 
-def rows(frame):
-    return pa.table(frame).to_pylist()
+@pytest.fixture(scope="module")
+def from_files(hospital, tmp_path_factory):
+    root = tmp_path_factory.mktemp("from-files")
+    return results(hospital, root / "run", cache=root / "cache")
+
+
+def results(data, out, **cache):
+    tested = vitalnotes.train(data, out=out, **QUICK, **cache).predictions
+    scores = vitalnotes.predict(out, data, **cache)
+    return tested, scores, vitalnotes.features(data, task="sepsis", **cache)
 
 
 @pytest.mark.parametrize("kind", READERS)
-def test_frames_give_what_their_files_give_and_come_back_in_kind(hospital, kind):
-    folder, from_files = hospital
-    frames = {n: READERS[kind](folder / f"{n}.csv") for n in ("stays", "measurements", "notes")}
-    run = vitalnotes.train(frames, out="run", **QUICK)
-    got = vitalnotes.predict("run", frames), vitalnotes.features(frames, task="sepsis")
+def test_frames_give_what_their_files_give_and_come_back_in_kind(hospital, from_files, kind):
+    frames = {n: READERS[kind](hospital / f"{n}.csv") for n in ("stays", "measurements", "notes")}
+    for frame, table in zip(results(frames, "run"), from_files, strict=True):
+        assert type(frame) is kind
+        assert pa.table(frame).to_pylist() == table.to_pylist()
     assert [path.name for path in Path().iterdir()] == ["run"]
     assert "data" not in tomllib.loads(Path("run/config.toml").read_text())
-    assert {type(frame) for frame in (run.predictions, *got)} == {kind}
-    assert rows(run.predictions) == rows(from_files.predictions)
-    assert rows(got[0]) == rows(vitalnotes.predict(from_files.folder, folder))
-    assert rows(got[1]) == rows(vitalnotes.features(folder, task="sepsis"))
 
 
 def test_dates_that_a_library_padded_to_midnight_bring_a_caution(hospital):
     def doubts(reader):
         names = "stays", "measurements", "notes"
-        return frame_records({n: reader(hospital[0] / f"{n}.csv") for n in names})[1].doubts
+        return frame_records({n: reader(hospital / f"{n}.csv") for n in names})[1].doubts
 
     assert doubts(READERS[pa.Table]) == ()
     [doubt] = doubts(lambda path: read_arrow(path, {}))
