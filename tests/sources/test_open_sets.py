@@ -58,7 +58,7 @@ class Mirror(ThreadingHTTPServer):
 @pytest.fixture
 def mirror(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr("vitalnotes.sources.open_sets._PAUSES_BEFORE_RETRIES", (0, 0))
+    monkeypatch.setattr("vitalnotes.sources.mirror._PAUSES_BEFORE_RETRIES", (0, 0))
     with Mirror() as server:
         Thread(target=server.serve_forever, args=[0.01]).start()
         yield server

@@ -13,7 +13,7 @@ class Readings(NamedTuple):
 
     stay: np.ndarray
     variable: np.ndarray
-    series: np.ndarray  # the variable and, for a category, its level
+    series: np.ndarray  # the variable and any level, numbered with a variable's levels together
     value: np.ndarray
     observed: np.ndarray
     available: np.ndarray
@@ -27,40 +27,47 @@ def bin_readings(readings: Readings, used: np.ndarray, *, average: bool) -> Cell
     It holds the mean, or else the latest observed value and of ties the largest. What was known
     before admission is never averaged: its latest value stands in if hour 1 has none of its own.
     """
-    hour = hour_of(readings.available) * used  # An unused one may be centuries late.
-    slot = readings.stay.astype(np.int64) * (hour.max(initial=0) + 1) + hour
-    slot = slot * (readings.variable.max(initial=0) + 1) + readings.variable
-    cell = slot * (readings.series.max(initial=0) + 1) + readings.series
     order = np.flatnonzero(used)
-    order = order[np.argsort(cell[order])]
-    if readings.revisable.any():
-        order = order[~_superseded(slot[order], readings, order)]
-    starts = _run_starts(cell[order])
-    if not len(starts):
+    if not len(order):
         return Cells(*(np.zeros(0, kind) for kind in ("i4", "i4", "i4", "f4", "i4")))
+    keys = readings.stay[order], hour_of(readings.available[order]), readings.series[order]
+    # NumPy sorts keys of 16 bits or fewer in linear time.
+    stay, hour, series = (key.astype(np.min_scalar_type(key.max())) for key in keys)
+    ranks = np.lexsort((series, hour, stay))
+    if readings.revisable.any():
+        slot = _starts_run(stay[ranks], hour[ranks], readings.variable[order[ranks]]).cumsum()
+        ranks = ranks[~_superseded(slot, readings, order[ranks])]
+    order, stay, hour, series = order[ranks], stay[ranks], hour[ranks], series[ranks]
+    is_first = _starts_run(stay, hour, series)
+    starts, cell = np.flatnonzero(is_first), is_first.cumsum() - 1
 
-    observed, values, first = readings.observed[order], readings.value[order], order[starts]
-    latest = np.maximum.reduceat(observed, starts)
-    is_latest = observed == np.repeat(latest, np.diff(starts, append=len(order)))
-    value = np.maximum.reduceat(np.where(is_latest, values, -np.inf), starts)
+    observed, values = readings.observed[order], readings.value[order]
+    latest = _largest(observed, cell, starts)
+    value = _largest(np.where(observed == latest[cell], values, -np.inf), cell, starts)
     if average:
         own = readings.available[order] >= 0
         total = np.add.reduceat(np.where(own, values, 0), starts, dtype=np.float64)
         count = np.add.reduceat(own, starts, dtype=np.int64)
         value = np.where(count > 0, total / np.maximum(count, 1), value)
     return Cells(
-        stay=readings.stay[first].astype(np.int32),
-        hour=hour[first].astype(np.int32),
-        series=readings.series[first].astype(np.int32),
+        stay=stay[starts].astype(np.int32),
+        hour=hour[starts].astype(np.int32),
+        series=series[starts].astype(np.int32),
         value=value.astype(np.float32),
         observed=np.maximum(latest, -(2**30)).astype(np.int32),
     )
 
 
-def _run_starts(*keys: np.ndarray) -> np.ndarray:
-    """Where each run of equal sorted keys begins."""
-    changes = np.logical_or.reduce([key[1:] != key[:-1] for key in keys])
-    return np.flatnonzero(np.concatenate([[len(keys[0]) > 0], changes]))
+def _starts_run(*keys: np.ndarray) -> np.ndarray:
+    """Whether each entry is the first of a run of equal sorted keys."""
+    return np.append(True, np.logical_or.reduce([key[1:] != key[:-1] for key in keys]))
+
+
+def _largest(values: np.ndarray, run: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """The largest value of each run. For many short runs this is quicker than `reduceat`."""
+    largest = values[starts]
+    np.maximum.at(largest, run, values)
+    return largest
 
 
 def _superseded(slot: np.ndarray, readings: Readings, order: np.ndarray) -> np.ndarray:
@@ -74,8 +81,7 @@ def _superseded(slot: np.ndarray, readings: Readings, order: np.ndarray) -> np.n
     superseded = np.zeros(len(slot), bool)
     if len(rivals):
         rivals = rivals[np.lexsort((readings.observed[order[rivals]], slot[rivals]))]
-        starts = _run_starts(slot[rivals], readings.observed[order[rivals]])
-        entered = readings.entered[order[rivals]]
-        last = np.maximum.reduceat(entered, starts)
-        superseded[rivals] = entered < np.repeat(last, np.diff(starts, append=len(rivals)))
+        is_first = _starts_run(slot[rivals], readings.observed[order[rivals]])
+        entered, result = readings.entered[order[rivals]], is_first.cumsum() - 1
+        superseded[rivals] = entered < _largest(entered, result, np.flatnonzero(is_first))[result]
     return superseded

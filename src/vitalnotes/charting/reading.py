@@ -33,8 +33,9 @@ def read_charts(records: Records, samples: Samples, settings: Settings) -> Chart
             numbers = stays["stay"]
             wanted = (ds.field("stay") >= numbers[0]) & (ds.field("stay") <= numbers[-1])
             wanted &= ds.field("stay").isin(numbers)
+            in_time = ds.field("observed") <= int(last_hours[start:end].max()) * HOUR
             try:
-                measurements = records.measurements.to_table(filter=wanted)
+                measurements = records.measurements.to_table(filter=wanted & in_time)
                 notes = records.notes.to_table(filter=wanted)
             except (OSError, pa.ArrowInvalid):
                 mend = "Ingest the raw files again, or delete the cache"
@@ -78,20 +79,28 @@ def to_charts(
     )
 
 
+def _places(numbers: np.ndarray, facts: pa.Table) -> np.ndarray:
+    """Each fact's stay, as a place in `numbers`."""
+    place = np.zeros(numbers.max(initial=0) + 1, np.int32)
+    place[numbers] = np.arange(len(numbers))
+    return place[facts["stay"].to_numpy()]
+
+
 def _readings(
     measurements: pa.Table, numbers: np.ndarray, settings: Settings
 ) -> tuple[tuple[Series, ...], Readings]:
     variable, variables = coded(measurements["variable"])
     level, levels = coded(measurements["level"])
     pairs = pc.dictionary_encode(pa.array(variable * len(levels) + level))
-    series = tuple(
+    met = [
         Series(variables[pair // len(levels)], levels[pair % len(levels)])
         for pair in pairs.dictionary.to_pylist()
-    )
-    return series, Readings(
-        stay=np.searchsorted(numbers, measurements["stay"].to_numpy()),
+    ]
+    number = {one: place for place, one in enumerate(sorted(met))}
+    return tuple(number), Readings(
+        stay=_places(numbers, measurements),
         variable=variable,
-        series=pairs.indices.to_numpy(),
+        series=np.array([number[one] for one in met], np.int32)[pairs.indices.to_numpy()],
         value=measurements["value"].to_numpy(),
         observed=measurements["observed"].to_numpy(),
         available=available_at(measurements, settings),
@@ -105,7 +114,7 @@ def _notes(
 ) -> Notes:
     table = pa.table(
         {
-            "stay": np.searchsorted(numbers, notes["stay"].to_numpy()),
+            "stay": _places(numbers, notes),
             "available": available_at(notes, settings),
             "category": notes["category"].cast(pa.string()),
             "text": notes["text"],

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vitalnotes.errors import InputError
+from vitalnotes.records.columns import coded
 from vitalnotes.records.schema import ENDINGS, HOUR, Records
 from vitalnotes.settings import Settings
 
@@ -17,9 +18,9 @@ def available_at(facts: pa.Table, settings: Settings) -> np.ndarray:
     observed = facts["observed"].to_numpy()
     if settings.protocol == "paper":
         return observed
-    assumed = observed.copy()
-    for kind, hours in (("lab", settings.lab_delay), ("radiology", settings.radiology_delay)):
-        assumed[pc.is_in(facts["delay"], pa.array([kind])).to_numpy()] += round(hours * HOUR)
+    hours = {"lab": settings.lab_delay, "radiology": settings.radiology_delay}
+    kind, kinds = coded(facts["delay"])
+    assumed = observed + np.array([round(hours.get(name, 0) * HOUR) for name in kinds])[kind]
     return np.maximum(observed, pc.coalesce(facts["entered"], assumed).to_numpy())
 
 

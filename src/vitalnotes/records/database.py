@@ -61,13 +61,10 @@ def borrow() -> Iterator[duckdb.DuckDBPyConnection]:
         _idle.append(database)
 
 
-def lookup(columns: Sequence[str], rows: Iterable[Sequence]) -> pa.Table:
-    return pa.Table.from_pylist([dict(zip(columns, row, strict=True)) for row in rows])
-
-
 def create_lookup(
     db: duckdb.DuckDBPyConnection, name: str, columns: Sequence[str], rows: Iterable[Sequence]
 ) -> None:
     """Make a small table of facts available to queries."""
+    table = pa.Table.from_pylist([dict(zip(columns, row, strict=True)) for row in rows])
     db.execute(f"DROP TABLE IF EXISTS {name}")
-    db.from_arrow(lookup(columns, rows)).create(name)
+    db.from_arrow(table).create(name)

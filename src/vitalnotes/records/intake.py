@@ -21,7 +21,7 @@ from vitalnotes.errors import InputError
 from vitalnotes.records.columns import column, flags, in_schema, numbers, texts
 from vitalnotes.records.database import connect
 from vitalnotes.records.placing import Holders, Placed
-from vitalnotes.records.ranges import check_ranges
+from vitalnotes.records.plausibility import judge_values
 from vitalnotes.records.schema import DAY, ENDINGS, GROUP_PREFIX, SCHEMAS, STAYS
 from vitalnotes.records.sieve import Sieve
 from vitalnotes.records.summary import Tally
@@ -87,12 +87,12 @@ class Intake:
         """
         facts = self._holders.place(self._table(rows))
         times = self._holders.times(facts)
-        ranged = check_ranges(facts.rows, facts.sieve)
-        self.tally.cover(ranged, facts.stay, len(self.stays))
+        judged = judge_values(facts.rows, facts.sieve)
+        self.tally.cover(judged, facts.stay, len(self.stays))
         if self.tally.variables > MOST_VARIABLES:
             mend = "Keep those that matter, and check that the column holds names, not values"
             raise InputError(table, f"it has over {MOST_VARIABLES:,} variables", mend)
-        self._keep("measurements", table, facts, **times, value=ranged.value, level=ranged.level)
+        self._keep("measurements", table, facts, **times, value=judged.value, level=judged.level)
 
     def add_notes(self, table: str, rows: pa.Table | str) -> None:
         """Columns: the ids and times of a measurement, and `text`.

@@ -7,6 +7,7 @@ observed at the end of that day. Null means unknown.
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.dataset as ds
 
@@ -78,6 +79,11 @@ CODES = pa.schema(
 )
 
 SCHEMAS = {"stays": STAYS, "measurements": MEASUREMENTS, "notes": NOTES, "codes": CODES}
+
+
+def patient_numbers(stays: pa.Table) -> np.ndarray:
+    """Each stay's patient, numbered from 0 in the order of their ids."""
+    return np.unique(stays["patient_id"].to_numpy(), return_inverse=True)[1]
 
 
 @dataclass(frozen=True)

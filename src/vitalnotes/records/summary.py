@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from pydantic import BaseModel
 
 from vitalnotes.clinical.variables import VARIABLES
-from vitalnotes.records.ranges import Ranged
+from vitalnotes.records.plausibility import Judged
 
 # The median of fewer stays may be a few very ill patients', so only a gross one is doubted.
 _ENOUGH_STAYS = 20
@@ -100,16 +100,16 @@ class Tally:
         """Count facts by the reason that they were dropped; None is the fate of those kept."""
         self._fates[table].update(fates)
 
-    def cover(self, ranged: Ranged, stay: np.ndarray, stays: int) -> None:
+    def cover(self, judged: Judged, stay: np.ndarray, stays: int) -> None:
         """Count each variable's marked rows, and note which of all the `stays` have it."""
-        for mark, rows in ranged.marks.items():
-            counts = np.bincount(ranged.variable[rows])
+        for mark, rows in judged.marks.items():
+            counts = np.bincount(judged.variable[rows])
             for place in np.flatnonzero(counts):
-                self._marks[ranged.names[place]][mark] += int(counts[place])
-        kept = ranged.marks["values"]
-        pairs = np.sort(pc.unique((ranged.variable * stays + stay)[kept]))
-        bounds = np.searchsorted(pairs, np.arange(len(ranged.names) + 1) * stays)
-        for name, (start, end) in zip(ranged.names, pairwise(bounds), strict=True):
+                self._marks[judged.names[place]][mark] += int(counts[place])
+        kept = judged.marks["values"]
+        pairs = np.sort(pc.unique((judged.variable * stays + stay)[kept]))
+        bounds = np.searchsorted(pairs, np.arange(len(judged.names) + 1) * stays)
+        for name, (start, end) in zip(judged.names, pairwise(bounds), strict=True):
             if start < end:
                 had = self._stays.setdefault(name, np.zeros(stays, bool))
                 had[pairs[start:end] % stays] = True

@@ -39,8 +39,7 @@ def _files(folder: Path) -> list[Path]:
 def _read(folder: Path, intake: Intake) -> None:
     tables = PublishedTables(folder, find_tables(folder, _TABLES), intake)
     tables.require(*_REQUIRED)
-    if _CODES.keys() & tables.paths.keys():
-        tables.require(*_CODES)  # one without the other would give wrong Angus labels
+    tables.require_together(*_CODES)  # one without the other would give wrong Angus labels
     _read_stays(tables)
     for name, kind in _CODES.items():
         for table in tables.batches(

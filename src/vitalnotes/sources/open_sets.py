@@ -2,18 +2,13 @@
 
 import filecmp
 import gzip
-import hashlib
 import re
 import tarfile
 import zlib
-from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PureWindowsPath
-from threading import Event
-from typing import TypeVar
-from urllib.parse import quote
 
 import httpx2
 from filelock import FileLock
@@ -21,7 +16,9 @@ from filelock import FileLock
 from vitalnotes.errors import InputError, unknown_value
 from vitalnotes.progress import progress, say
 from vitalnotes.sources import UNFINISHED
+from vitalnotes.sources.mirror import TRY_AGAIN, Mirror
 from vitalnotes.storage.flushing import flush
+from vitalnotes.storage.manifests import file_checksum
 from vitalnotes.storage.scratch import NEW, scratch_in
 
 PHYSIONET = "https://physionet.org/files"
@@ -67,11 +64,7 @@ OPEN_SETS = {
 
 _CHECKSUMS = "SHA256SUMS.txt"
 _CONNECTIONS = 8
-_PAUSES_BEFORE_RETRIES = (0.5, 2.0, 5.0)  # seconds
-_TRY_AGAIN = "Check the connection and the mirror, then run this again: it goes on where it stopped"
 _KEEP_YOURS = "Move it away, or name another folder"
-
-_Result = TypeVar("_Result")
 
 
 def download(name: str, folder: Path, *, mirror: str = PHYSIONET) -> Path:
@@ -83,7 +76,7 @@ def download(name: str, folder: Path, *, mirror: str = PHYSIONET) -> Path:
     # A range counts the bytes of the file as it is stored, so it must not be compressed on the way.
     headers = {"Accept-Encoding": "identity"}
     with httpx2.Client(headers=headers, follow_redirects=True, timeout=60) as client:
-        remote = _Remote(client, f"{mirror.rstrip('/')}/{chosen.path}")
+        remote = Mirror(client, f"{mirror.rstrip('/')}/{chosen.path}")
         files = _list_files(remote, chosen)
         try:
             folder.mkdir(parents=True, exist_ok=True)
@@ -105,71 +98,14 @@ def download(name: str, folder: Path, *, mirror: str = PHYSIONET) -> Path:
     return folder
 
 
-@dataclass(frozen=True)
-class _Remote:
-    """One set's files on a mirror. Setting `stopped` ends the transfers under way."""
-
-    client: httpx2.Client
-    root: str
-    stopped: Event = field(default_factory=Event)
-
-    def url(self, name: str) -> str:
-        return f"{self.root}/{quote(name)}"
-
-    def text(self, name: str) -> str:
-        """A list or an index page; empty if the mirror has none."""
-
-        def get(url: str) -> str:
-            response = self.client.get(url)
-            return "" if response.status_code == 404 else response.raise_for_status().text
-
-        return self._retrying(name, get)
-
-    def finish(self, name: str, part: Path) -> None:
-        """Add to `part` whatever it lacks of the file."""
-        self._retrying(name, partial(self._transfer, part))
-
-    def _transfer(self, part: Path, url: str) -> None:
-        have = part.stat().st_size if part.exists() else 0
-        headers = {"Range": f"bytes={have}-"} if have else {}
-        with self.client.stream("GET", url, headers=headers) as response:
-            resumed = response.headers.get("Content-Range", "").startswith(f"bytes {have}-")
-            if not (have and response.status_code in (206, 416) and not resumed):
-                response.raise_for_status()
-                with part.open("ab" if resumed else "wb") as file:
-                    for block in response.iter_raw():
-                        if self.stopped.is_set():
-                            raise CancelledError
-                        file.write(block)
-                return
-        # The server has no such range, so what we hold cannot be trusted to be the file's start.
-        part.unlink()
-        self._transfer(part, url)
-
-    def _retrying(self, name: str, request: Callable[[str], _Result]) -> _Result:
-        url, pauses = self.url(name), iter(_PAUSES_BEFORE_RETRIES)
-        while True:
-            try:
-                return request(url)
-            except httpx2.HTTPStatusError as error:
-                status = error.response.status_code
-                cause, passing = f"the server answered {status}", status == 429 or status >= 500
-            except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-                cause = f"the transfer failed ({error})"
-                passing = not isinstance(error, httpx2.InvalidURL | httpx2.UnsupportedProtocol)
-            pause = next(pauses, None)
-            if not passing or pause is None or self.stopped.wait(pause):
-                raise InputError(url, cause, _TRY_AGAIN)
-
-
-def _list_files(remote: _Remote, chosen: OpenSet) -> dict[str, str | None]:
+def _list_files(remote: Mirror, chosen: OpenSet) -> dict[str, str | None]:
     """The files to fetch, each with its SHA-256 if one is published."""
     lines = re.findall(r"^([0-9a-fA-F]{64}) +\*?(.+?)\r?$", remote.text(_CHECKSUMS), re.MULTILINE)
     checksums = {name.removeprefix("./"): checksum.lower() for checksum, name in lines}
 
     def checked(names: list[str], listing: str) -> list[str]:
         if not names:
-            raise InputError(remote.url(listing), "this is missing or lists no files", _TRY_AGAIN)
+            raise InputError(remote.url(listing), "this is missing or lists no files", TRY_AGAIN)
         # Windows paths know both separators and drives, so this holds on every system.
         if any(path.anchor or ".." in path.parts for path in map(PureWindowsPath, names)):
             cause = "this names a file outside the folder"
@@ -183,7 +119,7 @@ def _list_files(remote: _Remote, chosen: OpenSet) -> dict[str, str | None]:
     return {name: checksums.get(name) for name in names or checked(list(checksums), _CHECKSUMS)}
 
 
-def _fetch_all(remote: _Remote, files: dict[str, str | None], folder: Path) -> int:
+def _fetch_all(remote: Mirror, files: dict[str, str | None], folder: Path) -> int:
     """How many files had to be fetched."""
     fetched = 0
     with ThreadPoolExecutor(_CONNECTIONS) as pool:
@@ -198,7 +134,7 @@ def _fetch_all(remote: _Remote, files: dict[str, str | None], folder: Path) -> i
     return fetched
 
 
-def _fetch(remote: _Remote, folder: Path, name: str, checksum: str | None) -> bool:
+def _fetch(remote: Mirror, folder: Path, name: str, checksum: str | None) -> bool:
     """Whether the file had to be fetched. It takes its name only once it is whole and checked."""
     target = folder / name
     if target.exists():
@@ -218,10 +154,7 @@ def _fetch(remote: _Remote, folder: Path, name: str, checksum: str | None) -> bo
 
 
 def _matches(path: Path, checksum: str | None) -> bool:
-    if checksum is None:
-        return True
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == checksum
+    return checksum is None or file_checksum(path) == checksum
 
 
 def _unpack(archive: Path, folder: Path) -> None:

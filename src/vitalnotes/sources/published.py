@@ -55,6 +55,11 @@ class PublishedTables:
             tables = ", ".join(f"{name}.csv or .csv.gz" for name in missing)
             raise InputError(self.folder, f"it has no {tables}", "Put that table in the folder")
 
+    def require_together(self, *names: str) -> None:
+        """All of some optional tables, or none."""
+        if self.paths.keys() & names:
+            self.require(*names)
+
     def batches(
         self,
         name: str,

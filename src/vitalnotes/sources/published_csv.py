@@ -22,7 +22,7 @@ from vitalnotes.errors import InputError
 
 FETCH_AGAIN = "Download or export it again, as the publisher ships it"
 
-_BLOCK_BYTES = 4 * 2**20
+_BLOCK_BYTES = 2 * 2**20
 _ROW_BYTES = 8 * 2**20
 _MOST_THREADS = 8  # One thread inflates, and cannot feed more.
 _QUOTE = ord('"')

@@ -48,18 +48,14 @@ def write_evaluation(
     grouped = groupings(samples.stays, records.holds, by)
     if log:
         logged = match_log(log, samples)
-        probabilities, alerts = logged.probabilities, logged.alerts
         counts["logged"], gaps = _gaps(logged, samples)
-        cautions += gaps
+        cautions += _said(gaps)
+        probabilities, alerts = logged.probabilities, logged.alerts
     else:
         charts = read_charts(records, samples, settings)
-        cautions += data_cautions(saved.usual, charts, samples.rows)
         counts["missingness"] = describe_missingness(samples, charts, saved.model.variables)
-    for caution in cautions:
-        say(f"Caution: {caution}")
-    if not log:
-        logits, alerts = saved.model.logits(charts, samples.rows), None
-        probabilities = saved.calibration.probabilities(logits)
+        cautions += _said(data_cautions(saved.usual, charts, samples.rows))
+        probabilities, alerts = saved.probabilities(charts, samples.rows), None
     own_alerts = alerts is None
     alerts = saved.calibration.alerts(probabilities) if alerts is None else alerts
 
@@ -83,6 +79,12 @@ def write_evaluation(
     with atomic_folder(out, marker=METRICS, overwrite=overwrite) as folder:
         write_results(folder, run, saved, scored, {}, own_alerts=own_alerts)
     return run
+
+
+def _said(cautions: list[str]) -> list[str]:
+    for caution in cautions:
+        say(f"Caution: {caution}")
+    return cautions
 
 
 def _unseen(
@@ -110,7 +112,7 @@ def _unseen(
             "and some admission facts. If this is the same hospital, they may be that patient's "
             "and flatter the result. They are kept, as two hospitals may use the same ids."
         )
-    return samples, counts, cautions
+    return samples, counts, _said(cautions)
 
 
 def _gaps(logged: Logged, samples: Samples) -> tuple[dict[str, int], list[str]]:

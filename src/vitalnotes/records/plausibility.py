@@ -1,6 +1,7 @@
 """Measurements against the catalogue: the scale that a value's size shows, and its range."""
 
 from dataclasses import astuple
+from types import EllipsisType
 from typing import NamedTuple
 
 import numpy as np
@@ -18,23 +19,12 @@ _SPELLINGS = pa.array([f"{variable}{_APART}{spelling}" for variable, spelling, _
 _SCORES = np.array([*(score for *_, score in SCORE_WORDS), np.nan])
 
 
-class _Limits(NamedTuple):
-    """A catalogue's `Variable`, its `OTHER_SCALES` and its `USUAL_MEDIANS`, for each row."""
-
-    outlier_low: np.ndarray
-    valid_low: np.ndarray
-    valid_high: np.ndarray
-    outlier_high: np.ndarray
-    can_be_zero: np.ndarray
-    other_low: np.ndarray
-    other_high: np.ndarray
-    factor: np.ndarray
-    shift: np.ndarray
-    usual_low: np.ndarray
-    usual_high: np.ndarray
-
-
-_NO_LIMITS = (np.nan,) * len(_Limits._fields)
+_LIMIT_NAMES = (
+    *("outlier_low", "valid_low", "valid_high", "outlier_high", "can_be_zero"),
+    *("other_low", "other_high", "factor", "shift"),
+    *("usual_low", "usual_high"),
+)
+_NO_LIMITS = (np.nan,) * len(_LIMIT_NAMES)
 _LIMITS = {
     name: (
         *astuple(variable)[1:],
@@ -45,7 +35,7 @@ _LIMITS = {
 }
 
 
-class Ranged(NamedTuple):
+class Judged(NamedTuple):
     """`variable` is each row's place in `names`. `marks` are masks of the rows worth counting."""
 
     names: list[str]
@@ -55,36 +45,39 @@ class Ranged(NamedTuple):
     marks: dict[str, np.ndarray]
 
 
-def check_ranges(rows: pa.Table, sieve: Sieve) -> Ranged:
+def judge_values(rows: pa.Table, sieve: Sieve) -> Judged:
     """Drop the measurements that cannot be, and clip those that are only implausible."""
     named, words = texts(rows, "variable"), texts(rows, "words")
     variable, names = coded(named)
-    by_name = np.array([_LIMITS.get(name, _NO_LIMITS) for name in names])
-    limits = _Limits(*(limit[variable] for limit in by_name.T))
+    by_name = np.array([_LIMITS.get(name, _NO_LIMITS) for name in names]).T.copy()
+
+    def limit(name: str, of: np.ndarray | EllipsisType = ...) -> np.ndarray:
+        return by_name[_LIMIT_NAMES.index(name)].take(variable[of])
 
     number = numbers(rows, "value")
     number = np.where(np.abs(number) < _LARGEST, number, _scores(named, words))
-    rescaled = np.flatnonzero((number >= limits.other_low) & (number <= limits.other_high))
-    number[rescaled] = number[rescaled] * limits.factor[rescaled] + limits.shift[rescaled]
+    other = np.flatnonzero((number >= limit("other_low")) & (number <= limit("other_high")))
+    number[other] = number[other] * limit("factor", other) + limit("shift", other)
 
-    is_text = np.isnan(number)
+    is_text, low, high = np.isnan(number), limit("valid_low"), limit("valid_high")
     sieve.drop("no variable name", flags(named.is_null()))
     sieve.drop("no value", is_text & flags(words.is_null()))
-    sieve.drop("not a number", is_text & ~np.isnan(limits.valid_low))
-    is_outlier = (number < limits.outlier_low) | (number > limits.outlier_high)
-    outliers = sieve.drop("out of range", is_outlier | ((number == 0) & (limits.can_be_zero == 0)))
-    implausible = (number != 0) & ((number < limits.valid_low) | (number > limits.valid_high))
+    sieve.drop("not a number", is_text & ~np.isnan(low))
+    is_outlier = (number < limit("outlier_low")) | (number > limit("outlier_high"))
+    is_failed = (number == 0) & (limit("can_be_zero") == 0)
+    outliers = sieve.drop("out of range", is_outlier | is_failed)
+    implausible, usual_low = (number != 0) & ((number < low) | (number > high)), limit("usual_low")
     marks = {
         "values": sieve.kept,
         "clipped": sieve.kept & implausible,
         "out_of_range": outliers & implausible,
-        "far_below": sieve.kept & (number < limits.usual_low / 3),
-        "below": sieve.kept & (number < limits.usual_low),
-        "above": sieve.kept & (number > limits.usual_high),
+        "far_below": sieve.kept & (number < usual_low / 3),
+        "below": sieve.kept & (number < usual_low),
+        "above": sieve.kept & (number > limit("usual_high")),
     }
-    value = np.fmin(np.fmax(number, limits.valid_low), limits.valid_high)
+    value = np.fmin(np.fmax(number, low), high)
     value[is_text] = 1
-    return Ranged(names, variable, value, pc.if_else(is_text, words, None), marks)
+    return Judged(names, variable, value, pc.if_else(is_text, words, None), marks)
 
 
 def _scores(variable: pa.ChunkedArray, words: pa.ChunkedArray) -> np.ndarray:
