@@ -10,6 +10,7 @@ from vitalnotes.charts import Charts
 from vitalnotes.evaluation.metrics import rankings
 from vitalnotes.evaluation.resampling import patient_weights, with_interval
 from vitalnotes.evaluation.sampling import at_most
+from vitalnotes.records.schema import patient_numbers
 from vitalnotes.scoring.saved_model import SavedModel
 from vitalnotes.tasks.samples import Samples
 
@@ -46,8 +47,7 @@ def check_outcome_sentences(
     after, again = before.copy(), np.isin(rows.stay, touched)
     after[again] = saved.model.logits(edited, rows.take(again))
 
-    ids = samples.stays["patient_id"].to_numpy()[stays]
-    patients = np.unique(ids, return_inverse=True)[1][np.searchsorted(stays, rows.stay)]
+    patients = patient_numbers(samples.stays.take(stays))[np.searchsorted(stays, rows.stay)]
     whole, without = (_aurocs(patients, labels, scores, seed) for scores in (before, after))
     worth = with_interval(whole - without)
     value, low, high = worth["value"], worth["low"], worth["high"]

@@ -17,6 +17,7 @@ from vitalnotes.auditing.verdicts import Verdict, judged, not_applicable
 from vitalnotes.charts import Charts
 from vitalnotes.errors import InputError
 from vitalnotes.evaluation.sampling import both_classes, one_of_each
+from vitalnotes.records.schema import patient_numbers
 from vitalnotes.settings import Settings
 from vitalnotes.tasks.samples import Samples
 
@@ -78,8 +79,8 @@ def check_shuffled_labels(
 
 def _people(samples: Samples, charts: Charts) -> np.ndarray:
     """Each stay's patient. Ids that share a chart are one person, and so get one label."""
-    ids, patient = np.unique(samples.stays["patient_id"].to_numpy(), return_inverse=True)
+    patient = patient_numbers(samples.stays)
     pairs = [(group[0], stay) for group in identical_charts(charts) for stay in group[1:]]
     ends = patient[np.array(pairs, int).reshape(-1, 2)].T
-    links = coo_array((np.ones(len(pairs)), tuple(ends)), shape=(len(ids), len(ids)))
+    links = coo_array((np.ones(len(pairs)), tuple(ends)), shape=(patient.max() + 1,) * 2)
     return connected_components(links, directed=False)[1][patient]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vitalnotes.evaluation.scored import Scored, Timeline
-from vitalnotes.records.schema import HOUR
+from vitalnotes.records.schema import HOUR, patient_numbers
 from vitalnotes.tasks.cohort import Task
 from vitalnotes.tasks.samples import Samples
 
@@ -13,7 +13,7 @@ def scored_samples(
 ) -> Scored:
     """A row with a NaN probability is left out, after it has helped to place its stay's event."""
     rows, labels = samples.rows, samples.labels
-    patients = np.unique(samples.stays["patient_id"].to_numpy(), return_inverse=True)[1]
+    patients = patient_numbers(samples.stays)
     gains = task.gains(rows, labels) if task.gains else None
     whole = Scored(
         patients[rows.stay],

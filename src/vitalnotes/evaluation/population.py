@@ -11,7 +11,7 @@ from vitalnotes.charts import Charts
 from vitalnotes.evaluation.prediction_files import sample_key
 from vitalnotes.evaluation.sampling import ever_positive
 from vitalnotes.models.model import FEWEST_PATIENTS
-from vitalnotes.records.schema import HOUR
+from vitalnotes.records.schema import HOUR, patient_numbers
 from vitalnotes.tasks.samples import Samples
 
 _FEWEST_FOR_QUARTILES = 2 * FEWEST_PATIENTS
@@ -24,7 +24,7 @@ def describe_patients(samples: Samples, parts: Mapping[str, np.ndarray]) -> dict
     `parts` are masks over the stays. A figure that too few patients share is None, and a
     characteristic that the data lacks is absent.
     """
-    stays, patients = samples.stays, _patients(samples)
+    stays, patients = samples.stays, patient_numbers(samples.stays)
     outcomes = _by_outcome(samples)
     amounts = {"age": _numbers(stays["age"]), "icu_hours": _numbers(stays["discharge"]) / HOUR}
     # Some sources cut every record at the same hour, which is no length of stay.
@@ -62,7 +62,7 @@ def describe_missingness(
     The charts end at each stay's last sample. A name that very few patients have could point to
     one of them, so it is listed only if the model reads it.
     """
-    patients, outcomes = _patients(samples), _by_outcome(samples)
+    patients, outcomes = patient_numbers(samples.stays), _by_outcome(samples)
     # A stay that ended before its sample's hour was charted only until then.
     ended = np.ceil(_numbers(samples.stays["discharge"]) / HOUR).clip(min=1)
     days = np.fmin(samples.rows.last_hours(len(patients)), ended).sum() / 24
@@ -113,10 +113,6 @@ def _by_outcome(samples: Samples) -> dict[str, np.ndarray]:
         return {}
     positive = ever_positive(samples)
     return {"positive": positive, "negative": ~positive}
-
-
-def _patients(samples: Samples) -> np.ndarray:
-    return samples.stays["patient_id"].combine_chunks().dictionary_encode().indices.to_numpy()
 
 
 def _count(patients: np.ndarray) -> int:

@@ -11,6 +11,8 @@ import numpy as np
 import pyarrow as pa
 from pydantic import BaseModel
 
+from vitalnotes.records.schema import patient_numbers
+
 _FACTS = ("stay_id", "patient_id", "admission_id", "admit_time", "first_hour", "age", "sex")
 
 
@@ -52,7 +54,7 @@ def familiar_stays(roster: Roster, stays: pa.Table) -> Familiar:
         alike[index] = (stay["admit_time"] is not None and entry[0] in known_stays) or any(
             _is_listed(one, known_patients) for one in entries
         )
-    patient = np.unique(stays["patient_id"].to_numpy(), return_inverse=True)[1]
+    patient = patient_numbers(stays)
     trained_patient = np.isin(patient, patient[trained_on])
     return Familiar(trained_on, trained_patient & ~trained_on, alike & ~trained_patient)
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from vitalnotes.models.model import FEWEST_PATIENTS
 from vitalnotes.records.availability import may_be_read
-from vitalnotes.records.schema import Records
+from vitalnotes.records.schema import Records, patient_numbers
 from vitalnotes.settings import Settings
 
 OTHER = "Other"
@@ -42,7 +42,7 @@ def take_census(
         notes = notes.filter(pc.is_in(notes["category"].cast(pa.string()), chosen))
     coded = notes["category"].cast(pa.string()).combine_chunks().dictionary_encode()
     stay, category = notes["stay"].to_numpy(), coded.indices.to_numpy()
-    patient = records.stays["patient_id"].combine_chunks().dictionary_encode().indices.to_numpy()
+    patient = patient_numbers(records.stays)
     spellings = np.array(coded.dictionary.to_pylist(), object)
     names = np.array([_type_of(spelling) for spelling in spellings], object)
 

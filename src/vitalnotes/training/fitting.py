@@ -14,7 +14,7 @@ from vitalnotes.evaluation.labelled import scored_samples
 from vitalnotes.models import find_model
 from vitalnotes.models.model import CrossFitted, Examples
 from vitalnotes.progress import say
-from vitalnotes.records.schema import Records
+from vitalnotes.records.schema import Records, patient_numbers
 from vitalnotes.scoring.calibration import fit_calibration
 from vitalnotes.scoring.cautions import fit_usual
 from vitalnotes.scoring.densities import fit_densities
@@ -69,7 +69,7 @@ def split_examples(records: Records, samples: Samples, settings: Settings) -> Di
 
 
 def divide(samples: Samples, split: np.ndarray, task: str) -> Division:
-    patients = np.unique(samples.stays["patient_id"].to_numpy(), return_inverse=True)[1]
+    patients = patient_numbers(samples.stays)
     rows, labels, gains = samples.rows, samples.labels, find_task(task).gains
     examples = Examples(rows, patients[rows.stay], labels, gains(rows, labels) if gains else None)
     parts = {name: examples.take((split == name)[rows.stay]) for name in SPLITS}
