@@ -124,18 +124,20 @@ def test_integers_are_faithful_and_the_same_alone_or_with_other_threads(folder, 
     not (torch.cpu.get_capabilities().get("avx2") and find_spec("numba")),
     reason="this processor has no such path",
 )
-def test_without_vnni_the_weights_get_seven_bits_whose_products_cannot_saturate():
+def test_without_vnni_the_weights_are_int7_and_their_products_do_not_saturate():
     script = """
 import torch
 from vitalnotes.text import precision, products
-levels = torch.tensor([[64], [-64]], dtype=torch.int8).repeat(8, 768)
-product = products.integer_linear(levels, torch.ones(16), 128, torch.float32)
-found = product(torch.full((16, 768), 255, dtype=torch.uint8)) / (768 * 127)
-print(*precision.fast_precisions(torch.device("cpu"), 768), *found.unique().tolist())
+torch.manual_seed(0)
+levels, _ = products.weight_levels(torch.rand(64, 768) * 2 - 1, "int7")
+product = products.integer_linear(levels.to(torch.int8), torch.ones(64), 128, torch.float32)
+inputs = torch.randint(250, 256, (100, 768))
+exact = product(inputs.byte()).long().equal((inputs - 128) @ levels.long().T)
+print(*precision.fast_precisions(torch.device("cpu"), 768), exact)
 """
     without = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     printed = subprocess.check_output([sys.executable, "-c", script], env=without, text=True)
-    assert printed.split() == ["int7+float32", "-64.0", "64.0"]
+    assert printed.split() == ["int7+float32", "True"]
 
 
 def test_an_overflow_that_the_check_missed_is_refused(folder, monkeypatch):

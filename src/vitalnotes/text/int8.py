@@ -9,13 +9,19 @@ from torch.nn import functional
 
 from vitalnotes.text import kernels
 from vitalnotes.text.kernels import Floats, Stored
-from vitalnotes.text.products import Affine, LayerWeights, alike_chunks, attention, integer_linear
+from vitalnotes.text.products import (
+    Affine,
+    LayerWeights,
+    alike_chunks,
+    attention,
+    integer_linear,
+    weight_levels,
+)
 
 # The level that stands for 0. GELU is never far below it, and leaves most levels to its upper side.
 _ZERO, _ZERO_AFTER_GELU = 128, 16
-# The weights' highest level, and how much of the inputs' unevenness moves into them: alpha in Xiao
-# et al.'s SmoothQuant. In int7 no pair of products can saturate 16 bits.
-_LEVEL_AND_SMOOTHING = {"int8": (127, 0.6), "int7": (64, 0.5)}
+# How much of the inputs' unevenness moves into the weights: alpha in Xiao et al.'s SmoothQuant.
+_SMOOTHING = 0.6
 # Added to each channel's size, in medians. A neuron that is silent on the probe fires elsewhere.
 _UNSEEN, _UNSEEN_AFTER_GELU = 0.02, 2.0
 
@@ -74,8 +80,7 @@ class _Linear:
 
     def __init__(self, parameters: Affine, dtype: torch.dtype, integers: str) -> None:
         self._parameters: Affine | None = parameters
-        self._dtype = dtype
-        self._highest, self._smoothing = _LEVEL_AND_SMOOTHING[integers]
+        self._dtype, self._integers = dtype, integers
 
     def __call__(self, inputs: Tensor) -> _Rows:
         if self._parameters:
@@ -109,11 +114,9 @@ class _Linear:
         size = np.square(np.square(seen - centre)).mean(axis=0) ** 0.25
         size += (_UNSEEN if centred else _UNSEEN_AFTER_GELU) * np.median(size) + 1e-6
         pull = np.sqrt(np.square(weight.numpy()).mean(axis=0)) + 1e-9
-        self._shrink = pull ** (1 - self._smoothing) / size**self._smoothing
+        self._shrink = pull ** (1 - _SMOOTHING) / size**_SMOOTHING
         self._offset, self._zero = -centre, _ZERO if centred else _ZERO_AFTER_GELU
-        grown = weight / torch.from_numpy(self._shrink)
-        scales = grown.abs().amax(dim=1).clamp(min=1e-12) / self._highest
-        levels = grown.div_(scales[:, None]).round_()
+        levels, scales = weight_levels(weight / torch.from_numpy(self._shrink), self._integers)
         # The bias makes the product exact at the mean input, whatever rounding did to the weights.
         rounded = np.einsum("oi,i", levels.numpy(), (mean - centre) * self._shrink) * scales.numpy()
         self._bias = bias.numpy() + np.einsum("oi,i", weight.numpy(), mean) - rounded

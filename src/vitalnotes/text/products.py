@@ -52,6 +52,19 @@ def float_linear(weight: Tensor, bias: Tensor, dtype: torch.dtype) -> Step:
     return linear
 
 
+def weight_levels(weight: Tensor, integers: str) -> tuple[Tensor, Tensor]:
+    """Whole numbers, [outputs, inputs], and each output's scale. `weight` is used up.
+
+    Without VNNI, the products of neighbouring inputs are added in 16 bits. So in "int7" each pair
+    of weights shares the range of one.
+    """
+    reach = weight.abs().amax(dim=1)
+    if integers == "int7":
+        reach = reach.maximum((weight[:, :-1:2] + weight[:, 1::2]).abs().amax(dim=1))
+    scales = reach.clamp(min=1e-12) / 127
+    return weight.div_(scales[:, None]).round_(), scales
+
+
 def integer_linear(levels: Tensor, scales: Tensor, zero: int, dtype: torch.dtype) -> Step:
     """`(inputs - zero) @ (levels * scales[:, None]).T`, for inputs in uint8 and levels in int8."""
     laid_out = torch.ops.onednn.qlinear_prepack(levels, [_USUAL_ROWS, levels.shape[1]])
@@ -61,7 +74,7 @@ def integer_linear(levels: Tensor, scales: Tensor, zero: int, dtype: torch.dtype
 
 
 def int8_saturates() -> bool:
-    """Without VNNI, pairs of products are added in 16 bits. oneDNN can also be told to shun it."""
+    """The processor's flags do not say, since oneDNN can be told to shun VNNI."""
     levels = torch.full((64, 64), 127, dtype=torch.int8)
     product = integer_linear(levels, torch.ones(64), 0, torch.float32)
     return bool((product(torch.full((64, 64), 255, dtype=torch.uint8)) != 64 * 127 * 255).any())
