@@ -3,10 +3,13 @@
     python benchmarks/encoder.py FOLDER --encoder google-bert/bert-base-cased
 
 `embed` reads all the notes, with an empty cache, and its clock includes all start-up. The baselines
-run on an even sample of the work, and their clocks start with the model loaded and warm.
+run on an even sample of the work, and their clocks start with the model loaded and warm. They run
+both before and after `embed`, since a shared machine's speed drifts over those minutes.
 """
 
 import argparse
+import copy
+import statistics
 import tempfile
 import time
 from pathlib import Path
@@ -85,11 +88,18 @@ def main():
     model = AutoModel.from_pretrained(encoder.folder, dtype=torch.float32).eval()
     sample = evenly(range(len(notes)), options.notes)
     full = {"padding": "max_length", "max_length": CHUNK_TOKENS + 2}
-    exact, usual = plain_pytorch(model, tokenizer, [notes[note] for note in sample], **full)
     # Batches are made from all the chunks, so that the sample has no more padding than the whole.
     batches = [runs[start : start + SORTED_BATCH] for start in range(0, len(runs), SORTED_BATCH)]
-    _, by_length = plain_pytorch(model.bfloat16(), tokenizer, evenly(batches, options.batches))
+    halved = copy.deepcopy(model).bfloat16()
+
+    def baselines():
+        exact, usual = plain_pytorch(model, tokenizer, [notes[note] for note in sample], **full)
+        return exact, (usual, plain_pytorch(halved, tokenizer, evenly(batches, options.batches))[1])
+
+    exact, before = baselines()
     vectors, cost, precision = embed(options.folder, options.encoder)
+    _, after = baselines()
+    usual, by_length = map(statistics.harmonic_mean, zip(before, after, strict=True))
 
     print(f"{'way':34}{'tokens/s':>10}{'x usual':>10}{'x sorted':>10}")
     for way, rate in [
@@ -98,6 +108,9 @@ def main():
         (f"embed, {precision}", tokens / cost.seconds),
     ]:
         print(f"{way:34}{rate:10,.0f}{rate / usual:10.2f}{rate / by_length:10.2f}")
+    print(
+        "baselines before: {:,.0f} and {:,.0f}; after: {:,.0f} and {:,.0f}".format(*before, *after)
+    )
     print(f"embed: {cost}; fidelity {fidelity(vectors[sample], exact):.4f} on {len(sample)} notes")
 
 
