@@ -24,7 +24,9 @@ def twenty_stays(patients=range(20)):
     ]
     stay = np.arange(20)
     table = pa.Table.from_pylist(rows, STAYS)
-    return Samples(table, Rows(stay, np.full(20, 12)), ("t",), (stay < 6)[:, None] * 1, ())
+    return Samples(
+        table, Rows(stay, np.full(20, 12)), ("t",), (stay < 6)[:, None] * 1, np.zeros((20, 0)), ()
+    )
 
 
 def test_a_figure_is_of_the_known_stays_and_hidden_where_few_patients_share_it():

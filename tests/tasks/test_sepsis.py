@@ -2,6 +2,8 @@ import pytest
 
 import vitalnotes
 from tests.hospitals import at, labels, mimic3, own, stay
+from vitalnotes.api.preparing import prepare
+from vitalnotes.settings import make_settings
 
 ANGUS = {
     "0389 5849": 1,
@@ -30,6 +32,14 @@ def test_angus_labels_worked_out_by_hand():
     codes = [code(case, text) for case in ANGUS for text in case.split()]
     found = labels(own([stay(case) for case in ANGUS], codes=codes), "sepsis")
     assert found == {(case, 24): label for case, label in ANGUS.items()}
+
+
+def test_the_conditions_of_a_label_are_infection_and_organ_dysfunction(tmp_path):
+    cases = {"4019": [0, 0], "486": [1, 0], "5849": [0, 1], "99592": [1, 1]}
+    data = own([stay(case) for case in cases], codes=[code(case, case) for case in cases])
+    _, samples, _ = prepare(data, make_settings({"task": "sepsis"}), tmp_path, labelled=True)
+    found = zip(samples.stays["stay_id"].to_pylist(), samples.conditions.tolist(), strict=True)
+    assert dict(found) == cases
 
 
 def test_a_stay_that_cannot_be_labelled_is_left_out_and_counted(capsys):

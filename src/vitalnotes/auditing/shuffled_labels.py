@@ -53,6 +53,7 @@ def check_shuffled_labels(
         rows=some.rows.take(one_of_each(some.rows.stay, random)),
         targets=(samples.targets[target],),
         labels=shuffled[person[kept], None],
+        conditions=np.zeros((kept.sum(), 0), np.int8),
     )
     try:
         tested, probabilities = refit(some, settings)

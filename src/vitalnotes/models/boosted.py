@@ -10,10 +10,10 @@ import numpy as np
 from pydantic import BaseModel
 
 from vitalnotes.charts import Charts, Rows
+from vitalnotes.models.boosters import repeatable, tree_text
 from vitalnotes.models.goals import draw_goals
 from vitalnotes.models.model import Context, Examples, ModelKind
 from vitalnotes.models.summaries import Summaries, fit_summaries, gathered
-from vitalnotes.models.tree_text import tree_text
 from vitalnotes.models.words import choose_words, hours_since_words
 from vitalnotes.progress import progress
 from vitalnotes.settings import Settings
@@ -82,7 +82,7 @@ def _load(folder: Path, context: Context) -> Boosted:
 
 def _parameters(settings: Settings, rows: int, stays: int) -> dict[str, object]:
     """Small cohorts get small, slow trees. A leaf must hold more rows than a stay or two have."""
-    return {
+    return repeatable(settings.seed) | {
         "objective": "binary",
         "learning_rate": settings.boosted.learning_rate or (0.02 if rows < 50_000 else 0.04),
         "num_leaves": settings.boosted.leaves or int(np.clip(np.sqrt(stays) / 5, 4, 48)),
@@ -93,11 +93,6 @@ def _parameters(settings: Settings, rows: int, stays: int) -> dict[str, object]:
         "bagging_freq": 1,
         "lambda_l2": 10,
         "max_bin": 63,
-        "feature_pre_filter": False,
-        "seed": settings.seed,
-        "deterministic": True,
-        "force_col_wise": True,
-        "verbosity": -1,
     }
 
 

@@ -14,6 +14,11 @@ class Goals(NamedTuple):
     weights: np.ndarray  # [rows]
     kept: np.ndarray  # [examples], whether each is among the rows
 
+    @property
+    def stay_weights(self) -> np.ndarray:
+        """Summing to the number of stays, against which priors are set: hours are near copies."""
+        return self.weights * len(np.unique(self.rows.stay)) / self.weights.sum()
+
 
 def draw_goals(examples: Examples, most_of_a_class: int, seed: int) -> Goals:
     """Neighbouring hours are near copies, so a sample of the rows loses little.

@@ -25,10 +25,11 @@ class Examples(NamedTuple):
     patients: np.ndarray  # [rows], a number for each patient
     labels: np.ndarray  # [rows, targets]
     gains: np.ndarray | None  # [rows], what an alert adds to the task's utility
+    conditions: np.ndarray | None = None  # [rows, conditions]: the label is that all of them hold
 
     def take(self, index: np.ndarray) -> "Examples":
-        gains = None if self.gains is None else self.gains[index]
-        return Examples(self.rows.take(index), self.patients[index], self.labels[index], gains)
+        optional = (None if one is None else one[index] for one in (self.gains, self.conditions))
+        return Examples(self.rows.take(index), self.patients[index], self.labels[index], *optional)
 
     def patients_of(self, stays: np.ndarray) -> np.ndarray:
         return self.patients[np.searchsorted(self.rows.stay, stays)]

@@ -16,7 +16,9 @@ class BoostedSettings(Checked):
     words: int | None = Field(default=None, ge=0)
 
 
-Part = Literal["trees", "additive", "words", "thinning", "totals", "trends"]
+Part = Literal[
+    "trees", "additive", "words", "thinning", "totals", "trends", "clocks", "earlier", "conditions"
+]
 
 
 class EnsembleSettings(Checked):

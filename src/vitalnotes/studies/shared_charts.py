@@ -39,6 +39,7 @@ def open_samples(folder: Path) -> Samples:
         Rows(*(_mapped(folder, f"rows.{name}") for name in Rows._fields)),
         tuple(names["targets"]),
         _mapped(folder, "labels"),
+        _mapped(folder, "conditions"),
         tuple(Step(*step) for step in names["steps"]),
     )
 
@@ -68,7 +69,8 @@ def count_notes(folder: Path) -> int:
 def _write(folder: Path, samples: Samples, charts: Charts) -> None:
     arrays = {f"rows.{name}": array for name, array in samples.rows._asdict().items()}
     arrays |= {f"cells.{name}": array for name, array in charts.cells._asdict().items()}
-    for name, array in (arrays | {"labels": samples.labels}).items():
+    arrays |= {"labels": samples.labels, "conditions": samples.conditions}
+    for name, array in arrays.items():
         np.save(folder / f"{name}.npy", array, allow_pickle=False)
     kinds = pa.int32(), pa.int32(), pa.string(), pa.large_string()
     notes = pa.table(list(map(pa.array, charts.notes, kinds)), Notes._fields)

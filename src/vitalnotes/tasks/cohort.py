@@ -123,7 +123,8 @@ class Task:
     """What to predict, for whom and when.
 
     `hours` narrows a cohort to the moments to score, and needs no outcome. `labels` leaves out
-    what cannot be labelled, and gives SQL for a sample's list of labels, one for each target.
+    what cannot be labelled, and gives SQL for a sample's list of labels, one for each target
+    and then for each of the `conditions`.
     """
 
     name: str
@@ -133,6 +134,7 @@ class Task:
     # The prediction hour when --hours is not given. A task without this takes no --hours.
     default_hours: Callable[[Records], int | None] | None = None
     targets: Mapping[str, str] = field(default_factory=dict)  # id to title, if there are several
+    conditions: tuple[str, ...] = ()  # the label is that all of these hold; a model may learn each
     averages: bool = False  # within a bin, instead of keeping the latest value
     from_benchmark: bool = False  # one of the notes paper's tasks
     withheld: tuple[str, ...] = ()  # sentences with these words are removed from notes
@@ -162,14 +164,16 @@ def draw_samples(task: Task, records: Records, settings: Settings, *, labelled: 
     if labelled:
         rows, steps = cohort.rows, tuple(cohort.steps)
     rows = rows.take(np.argsort(_order(rows), kind="stable"))
-    labels = np.full((len(rows.stay), len(task.target_ids)), UNKNOWN, np.int8)
+    targets = len(task.target_ids)
+    labels = np.full((len(rows.stay), targets + len(task.conditions)), UNKNOWN, np.int8)
     if known:
         own = _order(Rows(known["stay"].to_numpy(), known["hour"].to_numpy()))
         flat = known["labels"].combine_chunks().flatten().to_numpy()
         labels[np.searchsorted(_order(rows), own)] = flat.reshape(len(own), -1)
     is_first = np.diff(rows.stay, prepend=-1) > 0
     stays, place = records.stays.take(rows.stay[is_first]), is_first.cumsum(dtype=np.int32) - 1
-    return Samples(stays, rows._replace(stay=place), task.target_ids, labels, steps)
+    labels, conditions = np.hsplit(labels, [targets])
+    return Samples(stays, rows._replace(stay=place), task.target_ids, labels, conditions, steps)
 
 
 def _order(rows: Rows) -> np.ndarray:

@@ -22,12 +22,16 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class Samples:
-    """`rows.stay` is a place in `stays`. `labels` is `[rows, targets]`: 0, 1 or UNKNOWN."""
+    """`rows.stay` is a place in `stays`. `labels` is `[rows, targets]`: 0, 1 or UNKNOWN.
+
+    `conditions` is the same for each of the task's conditions, of which most tasks have none.
+    """
 
     stays: pa.Table
     rows: Rows
     targets: tuple[str, ...]
     labels: np.ndarray
+    conditions: np.ndarray
     steps: tuple[Step, ...]
 
     def of_stays(self, kept: np.ndarray, rule: str) -> "Samples":
@@ -40,6 +44,7 @@ class Samples:
             stays=stays,
             rows=rows._replace(stay=(np.cumsum(kept, dtype=np.int32) - 1)[rows.stay]),
             labels=self.labels[in_kept],
+            conditions=self.conditions[in_kept],
             steps=(*self.steps, step),
         )
 

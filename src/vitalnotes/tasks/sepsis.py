@@ -8,15 +8,17 @@ SEPSIS_WORDS = ("sepsis", "septic")
 
 _SHORTEST_STAY = 12
 
-_POSITIVE = """
+# An explicit code of severe sepsis stands for both conditions.
+_CONDITIONS = """
+CREATE OR REPLACE TABLE kept AS
 WITH found AS (
-    SELECT stay, list(DISTINCT component) AS has
+    SELECT stay, bool_or(component IN ('explicit', 'infection')) AS infection,
+        bool_or(component IN ('explicit', 'organ', 'ventilation')) AS dysfunction
     FROM codes JOIN angus ON angus.system = codes.system::TEXT
         AND left(code::TEXT, 3) = left(prefix, 3) AND starts_with(code::TEXT, prefix)
     GROUP BY stay
 )
-SELECT stay FROM found
-WHERE 'explicit' IN has OR ('infection' IN has AND ('organ' IN has OR 'ventilation' IN has))
+FROM kept LEFT JOIN found USING (stay)
 """
 
 
@@ -46,7 +48,8 @@ def _labels(cohort: Cohort) -> str:
     advice = " (see --approximate-icd10)"
     keep_coded(cohort, icd10=cohort.settings.approximate_icd10, advice=advice)
     create_lookup(cohort.db, "angus", ("system", "component", "prefix"), ANGUS_CODES)
-    return f"[stay IN ({_POSITIVE})]"
+    cohort.db.execute(_CONDITIONS)
+    return "[(infection AND dysfunction) IS true, infection IS true, dysfunction IS true]"
 
 
 SEPSIS = Task(
@@ -55,6 +58,7 @@ SEPSIS = Task(
     hours=_hours,
     labels=_labels,
     default_hours=lambda _: 24,
+    conditions=("infection", "organ dysfunction"),
     averages=True,
     withheld=SEPSIS_WORDS,
     caution="The Angus label is a discharge code with no onset time. Sepsis may have been present "

@@ -71,7 +71,10 @@ def split_examples(records: Records, samples: Samples, settings: Settings) -> Di
 def divide(samples: Samples, split: np.ndarray, task: str) -> Division:
     patients = patient_numbers(samples.stays)
     rows, labels, gains = samples.rows, samples.labels, find_task(task).gains
-    examples = Examples(rows, patients[rows.stay], labels, gains(rows, labels) if gains else None)
+    conditions = samples.conditions if samples.conditions.size else None
+    examples = Examples(
+        rows, patients[rows.stay], labels, gains(rows, labels) if gains else None, conditions
+    )
     parts = {name: examples.take((split == name)[rows.stay]) for name in SPLITS}
     return Division(samples, split, parts)
 

@@ -149,3 +149,17 @@ def test_with_a_utility_the_hours_that_gain_score_highest():
     examples = examples._replace(gains=np.where(gaining, 1, -0.05))
     test = unseen(examples)
     assert roc_auc_score(test.gains > 0, fit(charts, examples).logits(charts, test.rows)) > 0.99
+
+
+def test_a_labels_conditions_are_learnt_and_saved_but_never_needed_to_score(monkeypatch, tmp_path):
+    monkeypatch.setattr(sizing, "_FEW_STAYS", 100)
+    charts, examples = ward(pulse=15)
+    conditions = np.c_[examples.labels, examples.rows.stay % 3 > 0]
+    examples = examples._replace(labels=np.c_[conditions.all(axis=1)], conditions=conditions)
+    model, test = fit(charts, examples, effort="quick"), unseen(examples)
+    assert len(model.boosters) == 3
+    assert model.held_out()[1].shape == (160, 1)
+    model.save(tmp_path)
+    logits = ENSEMBLE.load(tmp_path, context()).logits(charts, test.rows)
+    assert (logits == model.logits(charts, test.rows)).all()
+    assert roc_auc_score(test.conditions[:, 0], logits) > 0.95

@@ -2,20 +2,47 @@ import numpy as np
 import pytest
 
 from tests.models.ensemble.wards import SERIES, charts_of, rows_of
+from vitalnotes.models.ensemble.blending import with_conditions
 from vitalnotes.models.ensemble.phrases import Vocabulary, fit_vocabulary, phrases_of
+from vitalnotes.models.ensemble.sizing import Plan
 from vitalnotes.models.ensemble.table import Table
 from vitalnotes.models.ensemble.thinning import thinned_matrix
+from vitalnotes.models.ensemble.trees import goals_of_trees
+from vitalnotes.models.goals import Goals
 from vitalnotes.models.model import Examples
 
 
 def test_trends_worked_out_by_hand():
     pulse = charts_of([(0, 2, 0, 60), (0, 4, 0, 100), (0, 9, 0, 300)])
     table = Table(columns=SERIES[:1], repeated=[0], frequent=[0], totals=False)
-    start = [60, 40, 40]  # first, change since, latest step
+    start = [4, 40, 40]  # hours with a value, change since the first, latest step
     watched = [2 / 5, 2, 2 / 5, 0, 0, 0, 1, 0, 2, 0, 2, 0]
     movement = [20, 20, 40 / 3, 20, 40 / 3]  # mean step, then spread and damped slope, twice
+    lately = [100, 20, 20]  # the mean of hours 3 to 5, less the day's and the stay's
     row = table.matrix(pulse, rows_of([0], [5, 9]))[0, 16:]
-    assert row.tolist() == pytest.approx(start + watched + movement)
+    assert row.tolist() == pytest.approx(start + watched + movement + lately)
+
+
+def test_the_last_features_repeat_the_hour():
+    table = Table(columns=SERIES[:1], clocks=2)
+    matrix = table.matrix(charts_of([(0, 1, 0, 60)]), rows_of([0], [1, 70]))
+    assert matrix[:, [0, -2, -1]].tolist() == [[1, 1, 1], [70, 70, 70]]
+
+
+def test_trees_see_each_stay_at_earlier_hours_with_its_own_label():
+    goals = Goals(rows_of([0, 1], [10]), np.c_[[0, 1]], np.ones(2), np.ones(2, bool))
+    plan = Plan(repeats=1, folds=2, rounds=1, seed=0, trees={}, moments=4)
+    more = goals_of_trees(goals, plan, has_gains=False)
+    assert more.rows.hour.tolist() == [3, 5, 8, 10] * 2
+    assert more.rows.stay.tolist() == more.labels[:, 0].tolist() == [0] * 4 + [1] * 4
+
+
+def test_a_label_is_averaged_with_the_product_of_its_conditions():
+    logits = np.array([[np.log(3), 0, 0], [0, 800, 800], [0, -800, 0]])
+    even, sure, ruled_out = with_conditions(logits)[:, 0]
+    assert even == pytest.approx(0)  # odds of 3, and of 1/2 x 1/2 against 3/4
+    assert 10 < sure < np.inf
+    assert -np.inf < ruled_out < -10
 
 
 def test_numbers_and_negations_count_only_in_pairs():

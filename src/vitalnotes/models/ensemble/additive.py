@@ -81,8 +81,7 @@ def fit_additive(
     basis = np.empty((len(table), scaler.basis(table[:0]).shape[1]), np.float32)
     for start in range(0, len(table), BLOCK_ROWS):
         basis[start : start + BLOCK_ROWS] = scaler.basis(table[start : start + BLOCK_ROWS])
-    # A stay's hours are near copies, so the penalty is set against the number of stays.
-    weights = goals.weights * len(np.unique(goals.rows.stay)) / goals.weights.sum()
+    weights = goals.stay_weights
     shares = (weights / weights.sum()).astype(np.float32)
     centres, means = shares @ basis, mentions.transposed_times(shares[:, None])[:, 0]
     basis -= centres

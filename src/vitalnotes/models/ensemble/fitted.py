@@ -9,11 +9,12 @@ from pydantic import BaseModel
 from safetensors.numpy import load_file, save
 
 from vitalnotes.charts import Charts, Rows
+from vitalnotes.models.boosters import tree_text
 from vitalnotes.models.ensemble.additive import Scaler
+from vitalnotes.models.ensemble.blending import with_conditions
 from vitalnotes.models.ensemble.phrases import Vocabulary
 from vitalnotes.models.ensemble.table import Table
 from vitalnotes.models.model import Context, Examples
-from vitalnotes.models.tree_text import tree_text
 from vitalnotes.progress import progress
 
 _DESCRIPTION, _WEIGHTS = "ensemble.json", "ensemble.safetensors"
@@ -23,6 +24,11 @@ class Recipe(BaseModel, frozen=True):
     table: Table
     vocabulary: Vocabulary
     method: dict[str, str]
+    conditions: bool = False  # whether the targets after the first are its conditions
+
+    def answer(self, logits: np.ndarray) -> np.ndarray:
+        """The task's logits, from those of the targets that were fitted."""
+        return with_conditions(logits) if self.conditions else logits
 
 
 class _Saved(BaseModel):
@@ -54,7 +60,7 @@ class Ensemble:
                     each = np.array([one.predict(block, raw_score=True) for one in boosters])
                     logits[places, target] += self.of_trees[target] * each.sum(axis=0)
                 advance(len(places))
-        return logits
+        return self.recipe.answer(logits)
 
     def held_out(self) -> tuple[Examples, np.ndarray]:
         assert self.out_of_fold, "a loaded model keeps nothing of its patients"

@@ -3,18 +3,25 @@
 import numpy as np
 
 from vitalnotes.charts import Charts, Rows
-from vitalnotes.models.ensemble.additive import fit_additive, fit_scaler
-from vitalnotes.models.ensemble.blending import fit_blend
+from vitalnotes.models.ensemble.additive import Scaler, fit_additive, fit_scaler
+from vitalnotes.models.ensemble.blending import Blend, fit_blend
 from vitalnotes.models.ensemble.fitted import Ensemble, Recipe
 from vitalnotes.models.ensemble.members import Members
 from vitalnotes.models.ensemble.phrases import Vocabulary, fit_vocabulary
-from vitalnotes.models.ensemble.sizing import ROWS_FOR_TRENDS, Plan, make_plan, most_rows_of_a_class
+from vitalnotes.models.ensemble.sizing import (
+    ROWS_FOR_TRENDS,
+    Plan,
+    count_clocks,
+    make_plan,
+    most_rows_of_a_class,
+)
 from vitalnotes.models.ensemble.table import Table
 from vitalnotes.models.ensemble.thinning import thinned_matrix
-from vitalnotes.models.ensemble.trees import grow_grove
-from vitalnotes.models.goals import Goals, draw_goals
+from vitalnotes.models.ensemble.trees import goals_of_trees, grow_grove
+from vitalnotes.models.goals import draw_goals
 from vitalnotes.models.model import Context, Examples
 from vitalnotes.models.summaries import fit_summaries
+from vitalnotes.settings import Settings
 
 _STAYS_FOR_COLUMNS = 20_000
 _ROWS_FOR_CALIBRATION = 600_000
@@ -24,29 +31,29 @@ def fit_ensemble(
     charts: Charts, train: Examples, validation: Examples, context: Context
 ) -> Ensemble:
     settings, seed = context.settings, context.settings.seed
-    without = settings.ensemble.without
     table, vocabulary = _choose_inputs(charts, train, context)
     examples = _joined(train, validation)
     most = most_rows_of_a_class(settings, len(np.unique(examples.rows.stay)), table.width)
     goals = draw_goals(examples, most, seed)
-    plan = make_plan(settings, goals, len(np.unique(examples.patients[goals.kept])), table.width)
-    folds = _draw_folds(examples, goals.kept, len(charts.stay_ids), plan)
+    plan = make_plan(settings, goals, len(np.unique(examples.patients[goals.kept])), table)
+    conditions = examples.conditions if plan.conditions else None
+    if conditions is not None:
+        goals = goals._replace(labels=np.c_[goals.labels, conditions[goals.kept]])
 
-    stays = goals.rows.stay
     matrix, mentions = table.matrix(charts, goals.rows), vocabulary.mentions(charts, goals.rows)
-    steady = table.model_copy(update={"trends": False})
-    scaler = fit_scaler(matrix[:, : steady.width], 1 + np.arange(len(table.columns)))
-    if "additive" in without:
-        scaler = fit_scaler(matrix[:, :0], np.arange(0))
-    additive = fit_additive(matrix, scaler, mentions, goals, folds[0, stays])
-    groves, for_trees = [], goals if examples.gains is None else _foreshadowed(goals)
-    for repeat in range(0 if "trees" in without else plan.repeats):
-        own = matrix
-        if repeat % 2 and "thinning" not in without:
-            own = thinned_matrix(table, charts, goals.rows, seed + repeat)
-        groves.append(grow_grove(own, for_trees, folds[repeat, stays], plan, repeat))
+    folds = _draw_folds(examples, goals.kept, len(charts.stay_ids), plan)
+    scaler = _fit_scaler(table, matrix, settings)
+    additive = fit_additive(matrix, scaler, mentions, goals, folds[0, goals.rows.stay])
+    for_trees = goals_of_trees(goals, plan, has_gains=examples.gains is not None)
+    whole = matrix if plan.moments == 1 else table.matrix(charts, for_trees.rows)
+    groves = []
+    for repeat in range(0 if "trees" in settings.ensemble.without else plan.repeats):
+        own = whole
+        if repeat % 2 and "thinning" not in settings.ensemble.without:
+            own = thinned_matrix(table, charts, for_trees.rows, seed + repeat)
+        groves.append(grow_grove(own, for_trees, folds[repeat, for_trees.rows.stay], plan, repeat))
     members = Members(folds, groves, scaler, additive)
-    parts = members.of_inputs(matrix, mentions, stays)
+    parts = members.of_inputs(matrix, mentions, goals.rows.stay)
     blend = fit_blend(parts, goals)
 
     held = examples
@@ -54,41 +61,60 @@ def fit_ensemble(
         share = (_ROWS_FOR_CALIBRATION - len(validation.labels)) / len(train.labels)
         held = _joined(_some_patients(train, share, seed), validation)
         parts = members.of_charts(table, vocabulary, charts, held.rows)
-    boosters = [[one for grove in groves for one in grove.final[i]] for i in range(blend.shape[1])]
+    recipe = Recipe(
+        table=table, vocabulary=vocabulary, method={}, conditions=conditions is not None
+    )
+    return _merged(recipe, members, blend, held, parts)
+
+
+def _merged(
+    recipe: Recipe, members: Members, blend: Blend, held: Examples, parts: np.ndarray
+) -> Ensemble:
+    """The folds' members as one model. `parts` are their logits for the `held` rows."""
+    (of_trees, of_series, of_words), additive = blend.weights, members.additive
+    targets = range(len(blend.intercepts))
+    boosters = [[one for grove in members.groves for one in grove.final[i]] for i in targets]
+    phrases = len(recipe.vocabulary.phrases)
     method = {
-        "Inputs": f"{table.width} from the series, {len(vocabulary.phrases):,} words and pairs",
-        "Folds": f"{plan.folds} by patient, over the training and validation patients",
+        "Inputs": f"{recipe.table.width} from the series, {phrases:,} words and pairs",
+        "Folds": f"{additive.intercepts.shape[0]} by patient, over the training and validation "
+        "patients",
         "Trees": f"{sum(booster.num_trees() for own in boosters for booster in own):,}",
-        "Weights": "trees {:.2f}, additive {:.2f}, words {:.2f}".format(*blend.mean(axis=1)),
+        "Weights": "trees {:.2f}, additive {:.2f}, words {:.2f}".format(*blend.weights.mean(1)),
     }
     return Ensemble(
-        Recipe(table=table, vocabulary=vocabulary, method=method),
-        scaler,
+        recipe.model_copy(update={"method": method}),
+        members.scaler,
         boosters,
-        of_trees=blend[0] / max(1, len(boosters[0])),
-        of_basis=blend[1] * additive.of_basis.mean(axis=1),
-        of_phrases=blend[2] * additive.of_phrases.mean(axis=1),
-        intercepts=blend[1] * additive.intercepts.mean(axis=0),
-        out_of_fold=(held, (parts * blend).sum(axis=1)),
+        of_trees=of_trees / max(1, len(boosters[0])),
+        of_basis=of_series * additive.of_basis.mean(axis=1),
+        of_phrases=of_words * additive.of_phrases.mean(axis=1),
+        intercepts=blend.intercepts + of_series * additive.intercepts.mean(axis=0),
+        out_of_fold=(held, recipe.answer(blend.intercepts + (parts * blend.weights).sum(axis=1))),
     )
 
 
 def _choose_inputs(charts: Charts, train: Examples, context: Context) -> tuple[Table, Vocabulary]:
     """No label is read, so every fold can use the same inputs."""
     seed, without = context.settings.seed, context.settings.ensemble.without
-    some = _some_patients(train, _STAYS_FOR_COLUMNS / len(np.unique(train.rows.stay)), seed)
+    stays = len(np.unique(train.rows.stay))
+    some = _some_patients(train, _STAYS_FOR_COLUMNS / stays, seed)
     kinds = {kind: kind not in without for kind in ("totals", "trends")}
     kinds["trends"] &= len(train.labels) >= ROWS_FOR_TRENDS
     table = Table.model_validate(dict(fit_summaries(charts, some)) | kinds)
+    if len(train.labels) > stays and "clocks" not in without:
+        table = table.model_copy(update={"clocks": count_clocks(table.width)})
     if "words" in without:
         return table, Vocabulary()
     return table, fit_vocabulary(charts, train, context.withheld, seed)
 
 
-def _foreshadowed(goals: Goals) -> Goals:
-    """The early hours of a stay in which an alert will gain look half like those later ones."""
-    will_gain = np.bincount(goals.rows.stay, goals.labels[:, 0])[goals.rows.stay] > 0
-    return goals._replace(labels=np.maximum(goals.labels, 0.5 * will_gain[:, None]))
+def _fit_scaler(table: Table, matrix: np.ndarray, settings: Settings) -> Scaler:
+    """The additive model reads the summaries and totals, and whether each last value is known."""
+    if "additive" in settings.ensemble.without:
+        return fit_scaler(matrix[:, :0], np.arange(0))
+    steady = table.model_copy(update={"trends": False, "clocks": 0})
+    return fit_scaler(matrix[:, : steady.width], 1 + np.arange(len(table.columns)))
 
 
 def _some_patients(examples: Examples, share: float, seed: int) -> Examples:
@@ -102,6 +128,7 @@ def _joined(train: Examples, validation: Examples) -> Examples:
         np.r_[train.patients, validation.patients],
         np.r_[train.labels, validation.labels],
         None if train.gains is None else np.r_[train.gains, validation.gains],
+        None if train.conditions is None else np.r_[train.conditions, validation.conditions],
     )
     return both.take(np.argsort(both.rows.stay, kind="stable"))
 

@@ -12,10 +12,11 @@ _RECENT = 12
 
 
 class Table(Summaries, frozen=True):
-    """`boosted`'s summaries, and more."""
+    """`boosted`'s summaries, and more. The last `clocks` features repeat the first, the hour."""
 
     totals: bool = True
     trends: bool = True
+    clocks: int = 0
 
     @property
     def width(self) -> int:
@@ -33,6 +34,8 @@ class Table(Summaries, frozen=True):
             yield from self._totals(grid)
         if self.trends:
             yield from self._trends(grid)
+        stays, hours, _ = grid.binned.shape
+        yield np.broadcast_to(np.arange(1, hours + 1)[:, None], (stays, hours, self.clocks))
 
     def _totals(self, grid: Grid) -> Iterator[np.ndarray]:
         """Sums, for amounts such as urine, and means that weigh a value by how long it stood."""
@@ -45,12 +48,12 @@ class Table(Summaries, frozen=True):
         yield mean_of(np.nancumsum(carried, axis=1, dtype=np.float64), hours)
 
     def _trends(self, grid: Grid) -> Iterator[np.ndarray]:
-        """Where each series began, how it moves, and how closely the patient is being watched."""
+        """How each series has moved, and how closely the patient is being watched."""
         hours = np.arange(1, grid.binned.shape[1] + 1, dtype=np.float32)[:, None]
         values, last = grid.binned[..., self.repeated], grid.carried[..., self.repeated]
         seen, unknown = ~np.isnan(values), np.isnan(last)
         first = np.take_along_axis(last, unknown.argmin(axis=1, keepdims=True), axis=1)
-        yield np.where(unknown, np.nan, first)
+        yield np.where(unknown, np.nan, np.cumsum(~unknown, axis=1, dtype=np.float32))
         yield last - first
         step = values - earlier(last, 1, np.nan)
         latest = np.maximum.accumulate(seen * np.arange(len(hours))[:, None], axis=1)
@@ -67,10 +70,18 @@ class Table(Summaries, frozen=True):
 
         yield mean_of(np.nancumsum(np.abs(step[..., often]), axis=1), count[..., often])
         yield from _spreads_and_slopes((values - first)[..., often], hours)
+        yield from _departures(values[..., often], count[..., often])
 
 
 def _within(cumulative: np.ndarray, window: int) -> np.ndarray:
     return cumulative - earlier(cumulative, window, 0)
+
+
+def _departures(values: np.ndarray, count: np.ndarray) -> Iterator[np.ndarray]:
+    """The mean of the last three hours, and how far it lies from the means of longer times."""
+    total = np.nancumsum(values, axis=1, dtype=np.float64)
+    now, day = (mean_of(_within(total, window), _within(count, window)) for window in (3, 24))
+    yield from (now, now - day, now - mean_of(total, count))
 
 
 def _spreads_and_slopes(values: np.ndarray, hours: np.ndarray) -> Iterator[np.ndarray]:

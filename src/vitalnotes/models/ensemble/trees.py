@@ -6,9 +6,10 @@ from typing import NamedTuple
 import lightgbm
 import numpy as np
 
+from vitalnotes.charts import Rows
+from vitalnotes.models.boosters import tree_text
 from vitalnotes.models.ensemble.sizing import Plan
 from vitalnotes.models.goals import Goals
-from vitalnotes.models.tree_text import tree_text
 from vitalnotes.progress import progress
 
 _ROUNDS_A_CHECK = 10
@@ -23,6 +24,19 @@ class Grove(NamedTuple):
     final: list[list[lightgbm.Booster]]
 
 
+def goals_of_trees(goals: Goals, plan: Plan, *, has_gains: bool) -> Goals:
+    """More to learn from than the rows and their labels."""
+    if has_gains:  # The early hours of a stay in which an alert will gain look half like those.
+        will_gain = np.bincount(goals.rows.stay, goals.labels[:, 0])[goals.rows.stay] > 0
+        goals = goals._replace(labels=np.maximum(goals.labels, 0.5 * will_gain[:, None]))
+    # The same patient some hours earlier is another example of the outcome.
+    row, moment = np.divmod(np.arange(plan.moments * len(goals.labels)), plan.moments)
+    hours = np.ceil(goals.rows.hour[row] * (moment + 1) / plan.moments).astype(np.int32)
+    return Goals(
+        Rows(goals.rows.stay[row], hours), goals.labels[row], goals.weights[row], goals.kept
+    )
+
+
 def grow_grove(
     table: np.ndarray, goals: Goals, folds: np.ndarray, plan: Plan, repeat: int
 ) -> Grove:
@@ -30,7 +44,8 @@ def grow_grove(
     weights = goals.weights / goals.weights.mean()
     binned = lightgbm.Dataset(table, goals.labels[:, 0], weight=weights, params=plan.trees)
     binned.construct()
-    sides = [(folds != fold, folds == fold) for fold in range(plan.folds)]
+    at_own_hour = np.arange(len(folds)) % plan.moments == plan.moments - 1
+    sides = [(folds != fold, (folds == fold) & at_own_hour) for fold in range(plan.folds)]
     sets = [[binned.subset(np.flatnonzero(s).tolist()).construct() for s in pair] for pair in sides]
     style, grove = plan.trees | {"extra_trees": repeat % 4 in (1, 2)}, Grove([], [])
     seeds = np.random.default_rng([plan.seed, repeat]).integers(2**30, size=plan.folds).tolist()
