@@ -48,3 +48,11 @@ def test_a_damaged_file_is_refused(name, content, cause):
     Path(name).write_bytes(content)
     with pytest.raises(InputError, match=cause):
         texts([Path(name)])
+
+
+@pytest.mark.parametrize("row", [b"1," + b"a" * 200, b'1,"' + b"a\n" * 100 + b'"'])
+def test_a_row_past_the_limit_is_refused(row, monkeypatch):
+    monkeypatch.setattr(published_csv, "_ROW_BYTES", 64)
+    Path("n.csv").write_bytes(b"id,text\n" + row + b"\n2,b\n")
+    with pytest.raises(InputError, match="a row is over"):
+        texts([Path("n.csv")])

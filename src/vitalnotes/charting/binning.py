@@ -39,7 +39,7 @@ def bin_readings(readings: Readings, used: np.ndarray, *, average: bool) -> Cell
         ranks = ranks[~_superseded(slot, readings, order[ranks])]
     order, stay, hour, series = order[ranks], stay[ranks], hour[ranks], series[ranks]
     is_first = _starts_run(stay, hour, series)
-    starts, cell = np.flatnonzero(is_first), is_first.cumsum() - 1
+    starts, cell = np.flatnonzero(is_first), is_first.cumsum(dtype=np.int32) - 1
 
     observed, values = readings.observed[order], readings.value[order]
     latest = _largest(observed, cell, starts)

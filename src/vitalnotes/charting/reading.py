@@ -1,6 +1,7 @@
 """The one way from records to charts, for a single stay or a shard, with or without files."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -28,7 +29,7 @@ def read_charts(records: Records, samples: Samples, settings: Settings) -> Chart
     starts = np.flatnonzero(np.diff(shards, prepend=-1))
     parts = []
     with progress("Building charts", len(shards), "stays") as advance:
-        for start, end in zip(starts, [*starts[1:], len(shards)], strict=True):
+        for start, end in pairwise([*starts, len(shards)]):
             stays = samples.stays[start:end]
             numbers = stays["stay"]
             wanted = (ds.field("stay") >= numbers[0]) & (ds.field("stay") <= numbers[-1])
@@ -74,9 +75,8 @@ def to_charts(
     chosen = VARIABLE_SETS[settings.variables]
     is_chosen = np.array([chosen is None or one.variable in chosen for one in charts.series])
     cells = charts.cells
-    return replace(
-        charts, cells=cells.take(is_chosen[cells.series] & (cells.hour <= last_hours[cells.stay]))
-    )
+    is_wanted = is_chosen[cells.series] & (cells.hour <= last_hours[cells.stay])
+    return charts if is_wanted.all() else replace(charts, cells=cells.take(is_wanted))
 
 
 def _places(numbers: np.ndarray, facts: pa.Table) -> np.ndarray:
@@ -91,7 +91,7 @@ def _readings(
 ) -> tuple[tuple[Series, ...], Readings]:
     variable, variables = coded(measurements["variable"])
     level, levels = coded(measurements["level"])
-    pairs = pc.dictionary_encode(pa.array(variable * len(levels) + level))
+    pairs = pc.dictionary_encode(pa.array(variable.astype(np.int64) * len(levels) + level))
     met = [
         Series(variables[pair // len(levels)], levels[pair % len(levels)])
         for pair in pairs.dictionary.to_pylist()

@@ -32,7 +32,7 @@ def coded(values: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
     """Each row's place in a list of the column's distinct texts, whose last, "", is for null."""
     encoded = pc.dictionary_encode(values).unify_dictionaries().combine_chunks()
     distinct = encoded.dictionary.to_pylist()
-    return encoded.indices.fill_null(len(distinct)).to_numpy().astype(np.intp), [*distinct, ""]
+    return encoded.indices.fill_null(len(distinct)).to_numpy(), [*distinct, ""]
 
 
 def in_schema(schema: pa.Schema, rows: pa.Table, **own: pa.ChunkedArray | np.ndarray) -> pa.Table:

@@ -34,7 +34,7 @@ TOO_LONG = f"a note has over {LONGEST_NOTE:,} characters", "Split it into severa
 
 
 class Intake:
-    """Takes a source's stays, then its facts, and passes the clean rows to `sink`.
+    """Takes a source's stays, then its facts, and passes the clean rows to `sink`, sorted by stay.
 
     `table` is always the raw table's name, for the counts. What does not fit in memory may go to
     the `scratch` folder, if there is one.
@@ -146,7 +146,8 @@ class Intake:
         if self.latest_time is not None:
             times = np.fmax(numbers(facts.rows, "observed"), numbers(facts.rows, "entered"))
             self.latest_time = int(np.fmax.reduce(times, initial=self.latest_time, where=kept))
-        rows = in_schema(SCHEMAS[into], facts.rows, stay=facts.stay, **own).filter(kept)
+        order = np.flatnonzero(kept)[np.argsort(facts.stay[kept], kind="stable")]
+        rows = in_schema(SCHEMAS[into], facts.rows, stay=facts.stay, **own).take(order)
         self._sink(into, rows)
         return rows
 

@@ -1,8 +1,10 @@
 """Records on disk: four Parquet files and a manifest."""
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -44,11 +46,17 @@ class _ShardedFile:
         self._writer = pq.ParquetWriter(
             path, schema, write_statistics=["stay"], write_page_checksum=True
         )
-        self._waiting = [schema.empty_table()]
+        self._waiting: defaultdict[int, list[pa.Table]] = defaultdict(list)
+        self._bytes = 0
 
     def add(self, rows: pa.Table) -> None:
-        self._waiting.append(rows)
-        if sum(table.nbytes for table in self._waiting) > _BUFFER_BYTES:
+        """`rows` are sorted by stay."""
+        shards = rows["stay"].to_numpy() // SHARD_STAYS
+        starts = np.flatnonzero(np.diff(shards, prepend=-1))
+        for start, end in pairwise([*starts, len(rows)]):
+            self._waiting[int(shards[start])].append(rows[start:end])
+        self._bytes += rows.nbytes
+        if self._bytes > _BUFFER_BYTES:
             self._flush()
 
     def close(self) -> None:
@@ -56,14 +64,9 @@ class _ShardedFile:
         self._writer.close()
 
     def _flush(self) -> None:
-        rows, self._waiting = pa.concat_tables(self._waiting), self._waiting[:1]
-        shards = (rows["stay"].to_numpy() // SHARD_STAYS).astype(np.uint16)
-        sizes = np.bincount(shards)
-        if len(sizes) > 1:
-            rows = rows.take(np.argsort(shards, kind="stable"))
-        for end, size in zip(sizes.cumsum(), sizes, strict=True):
-            if size:
-                self._writer.write_table(rows.slice(end - size, size))
+        for shard in sorted(self._waiting):
+            self._writer.write_table(pa.concat_tables(self._waiting.pop(shard)))
+        self._bytes = 0
 
 
 def write_store(

@@ -107,7 +107,7 @@ class Tally:
             for place in np.flatnonzero(counts):
                 self._marks[judged.names[place]][mark] += int(counts[place])
         kept = judged.marks["values"]
-        pairs = np.sort(pc.unique((judged.variable * stays + stay)[kept]))
+        pairs = np.sort(pc.unique((judged.variable.astype(np.int64) * stays + stay)[kept]))
         bounds = np.searchsorted(pairs, np.arange(len(judged.names) + 1) * stays)
         for name, (start, end) in zip(judged.names, pairwise(bounds), strict=True):
             if start < end:

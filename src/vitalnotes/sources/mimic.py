@@ -61,9 +61,9 @@ FROM raw_stays LEFT JOIN admissions USING (hadm_id) LEFT JOIN patients USING (su
 
 _EVENTS = """
 SELECT {particular}, epoch(charttime)::BIGINT AS observed, variable, benchmark_only,
-    try_cast(valuenum AS DOUBLE) * factor AS value,
-    CASE WHEN try_cast(valuenum AS DOUBLE) IS NULL THEN trim(raw.value) END AS words
-FROM raw JOIN items USING (itemid) {joins}
+    number * factor AS value, CASE WHEN number IS NULL THEN trim(raw.value) END AS words
+FROM (SELECT *, try_cast(valuenum AS DOUBLE) AS number FROM raw) AS raw
+JOIN items USING (itemid) {joins}
 """
 
 

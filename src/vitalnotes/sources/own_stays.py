@@ -33,7 +33,7 @@ _YEARS = pa.array(["", "+", "y", "yr", "yrs", "year", "years"])
 
 
 def read_stays(rows: Rows, times: Mapping[str, Times], intake: Intake) -> None:
-    """Hand over the stays. `times` are their columns of `TIMES`."""
+    """Hand over the stays. `times` are those of `TIMES` that the table has."""
     has = rows.table.columns
     stay_id, admit = ids(rows, "stay_id"), times["admit_time"]
     _refuse_repeats(rows, stay_id)

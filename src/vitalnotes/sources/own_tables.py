@@ -133,8 +133,9 @@ def read_tables(places: Mapping[str, Path | Frame], intake: Intake) -> None:
                 yield rows
 
     calendar = Calendar((tables[name], times) for name, times in _TIMES.items() if name in tables)
-    stays = tables["stays"].whole(tables["stays"].columns)
-    times = {name: calendar.times(stays, name) for name in own_stays.TIMES}
+    has = tables["stays"].columns
+    stays = tables["stays"].whole(has)
+    times = {name: calendar.times(stays, name) for name in own_stays.TIMES if name in has}
     own_stays.read_stays(stays, times, intake)
     facts = own_facts.Facts(calendar, stays, times)
     if "labels" in tables:

@@ -57,23 +57,20 @@ def header(path: Path) -> list[str]:
 
 def _blocks(path: Path) -> Iterator[pa.Buffer]:
     """Runs of whole rows. A line end is a row's end if an even number of quotes precedes it."""
-    rest = b""
+    is_quote = np.empty(_BLOCK_BYTES, bool)
     with _opened(path) as file:
-        while len(rest) <= _ROW_BYTES and (more := file.read(_BLOCK_BYTES)):
-            block = rest + more
-            end = len(block)
-            quotes = np.count_nonzero(np.frombuffer(block, np.uint8) == _QUOTE)
-            while end == len(block) or (end >= 0 and quotes % 2):
-                later, end = end, block.rfind(b"\n", 0, end)
-                quotes -= block.count(_QUOTE, end + 1, later)
-            if end >= 0:
-                yield pa.py_buffer(block)[: end + 1]
-            rest = block[end + 1 :]
-    if rest.count(_QUOTE) % 2 or len(rest) > _ROW_BYTES:
-        cause = "it is cut short inside a quote, or a row is over 8 MB"
-        raise InputError(path, cause, FETCH_AGAIN)
-    if rest:
-        yield pa.py_buffer(rest)
+        while size := file.readinto(block := bytearray(_BLOCK_BYTES)):
+            quotes = np.count_nonzero(np.equal(memoryview(block), _QUOTE, is_quote))
+            del block[size:]
+            while (room := size + _ROW_BYTES - len(block)) and (line := file.readline(room)):
+                block += line
+                quotes += line.count(_QUOTE)
+                if not quotes % 2:
+                    break
+            if quotes % 2 or len(block) == size + _ROW_BYTES:
+                cause = "it is cut short inside a quote, or a row is over 8 MB"
+                raise InputError(path, cause, FETCH_AGAIN)
+            yield pa.py_buffer(block)
 
 
 def stream(
@@ -92,6 +89,7 @@ def stream(
         column_types=dict.fromkeys(columns, pa.string()),
         null_values=[""],
         strings_can_be_null=True,
+        check_utf8=False,
     )
 
     def parsed(number: int, block: pa.Buffer) -> tuple[int, pa.Table]:
@@ -99,7 +97,9 @@ def stream(
             column_names=names, skip_rows=int(not number), block_size=len(block), use_threads=False
         )
         rows = csv.read_csv(pa.BufferReader(block), reading, parsing, converting)
-        return len(rows), use(rows)
+        used = use(rows)
+        used.validate(full=True)  # as UTF-8: here, since most rows are not used
+        return len(rows), used
 
     before = 0
     try:
