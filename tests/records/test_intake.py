@@ -3,6 +3,8 @@
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+import vitalnotes
+from tests.hospitals import own, reading
 from vitalnotes.records import store
 from vitalnotes.records.memory import hold_records
 
@@ -50,3 +52,13 @@ def test_no_row_group_of_a_store_spans_two_shards(tmp_path, monkeypatch):
     with pq.ParquetFile(tmp_path / "measurements.parquet") as file:
         groups = [file.read_row_group(n)["stay"].to_pylist() for n in range(file.num_row_groups)]
     assert groups == [[0, 1, 0, 1], [2, 2, 2, 2]]
+
+
+def test_a_cell_of_odd_spaces_is_empty_and_shifts_no_other_variable():
+    cells = [("drain", 5), ("drain", "\u2003"), ("\u2003", 3), ("heart_rate", 80), ("sbp", 120)]
+    data = own(measurements=[reading(1, value, name) for name, value in cells])
+    dropped = vitalnotes.ingest(data, out="store").tables["measurements.csv"].dropped
+    assert dropped == {"no value": 1, "no variable name": 1}
+    charted = vitalnotes.features("store", task="mortality").to_pylist()
+    expected = [("drain", 5), ("heart_rate", 80), ("sbp", 120)]
+    assert [(row["variable"], row["value"]) for row in charted] == expected

@@ -96,7 +96,7 @@ def _readings(
         Series(variables[pair // len(levels)], levels[pair % len(levels)])
         for pair in pairs.dictionary.to_pylist()
     ]
-    number = {one: place for place, one in enumerate(sorted(met))}
+    number = {one: place for place, one in enumerate(sorted(set(met)))}
     return tuple(number), Readings(
         stay=_places(numbers, measurements),
         variable=variable,

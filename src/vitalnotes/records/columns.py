@@ -28,6 +28,11 @@ def flags(values: pa.ChunkedArray) -> np.ndarray:
     return values.fill_null(False).to_numpy()
 
 
+def is_blank(values: pa.ChunkedArray) -> np.ndarray:
+    """Null, or the empty text."""
+    return ~flags(pc.not_equal(values, ""))
+
+
 def coded(values: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
     """Each row's place in a list of the column's distinct texts, whose last, "", is for null."""
     encoded = pc.dictionary_encode(values).unify_dictionaries().combine_chunks()

@@ -18,7 +18,7 @@ import pyarrow.compute as pc
 from vitalnotes.clinical.code_shapes import CODE_SHAPES
 from vitalnotes.clinical.variables import OLDEST_AGE
 from vitalnotes.errors import InputError
-from vitalnotes.records.columns import column, flags, in_schema, numbers, texts
+from vitalnotes.records.columns import column, flags, in_schema, is_blank, numbers, texts
 from vitalnotes.records.database import connect
 from vitalnotes.records.placing import Holders, Placed
 from vitalnotes.records.plausibility import judge_values
@@ -113,7 +113,7 @@ class Intake:
         """Columns: `stay_id` or `admission_id`, `system`, `code`; optional `hour`, `obsolete`."""
         facts = self._holders.place(self._table(rows))
         code = pc.utf8_upper(pc.utf8_trim_whitespace(texts(facts.rows, "code")))
-        facts.sieve.drop("no code", ~flags(pc.not_equal(code, "")))
+        facts.sieve.drop("no code", is_blank(code))
         fits = fits_system(code, texts(facts.rows, "system"))
         facts.sieve.drop("not a code of its system", ~flags(fits))
         kept = self._keep("codes", table, facts, code=pc.replace_substring(code, ".", ""))

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from vitalnotes.clinical.scores import SCORE_WORDS
 from vitalnotes.clinical.variables import OTHER_SCALES, USUAL_MEDIANS, VARIABLES
-from vitalnotes.records.columns import coded, flags, numbers, texts
+from vitalnotes.records.columns import coded, is_blank, numbers, texts
 from vitalnotes.records.sieve import Sieve
 
 _LARGEST = 1e30  # The records hold float32.
@@ -60,8 +60,8 @@ def judge_values(rows: pa.Table, sieve: Sieve) -> Judged:
     number[other] = number[other] * limit("factor", other) + limit("shift", other)
 
     is_text, low, high = np.isnan(number), limit("valid_low"), limit("valid_high")
-    sieve.drop("no variable name", flags(named.is_null()))
-    sieve.drop("no value", is_text & flags(words.is_null()))
+    sieve.drop("no variable name", is_blank(named))
+    sieve.drop("no value", is_text & is_blank(words))
     sieve.drop("not a number", is_text & ~np.isnan(low))
     is_outlier = (number < limit("outlier_low")) | (number > limit("outlier_high"))
     is_failed = (number == 0) & (limit("can_be_zero") == 0)
