@@ -1,4 +1,4 @@
-"""Dates that a library padded to 00:00. The first midnight of a stay is its hour 12."""
+"""Dates that a library padded to 00:00. The first midnight is `at(12)`."""
 
 from datetime import datetime
 
@@ -31,7 +31,7 @@ def of_each_stay(hour, variable="glucose", **more):
 def test_a_dated_note_counts_from_the_end_of_its_day_in_every_format(form):
     rows = [note(DATE, "dated"), note(12 + 1 / 3600, "just after"), note(3, "late")]
     rows[2]["entered_time"] = DATE
-    data = own(notes=rows)
+    data = own(WARD[:1], notes=rows)
     padded = pd.read_csv(data / "notes.csv")
     for column in ("time", "entered_time"):
         padded[column] = pd.to_datetime(padded[column], format="ISO8601")
@@ -41,15 +41,37 @@ def test_a_dated_note_counts_from_the_end_of_its_day_in_every_format(form):
         (data / "notes.csv").unlink()
         padded.to_parquet(data / "notes.parquet")
     if form == "frame":
-        data = {"stays": pd.DataFrame([stay()]), "notes": padded}
-    assert note_hours(data) == {"just after": 13, "dated": 36, "late": 36}
+        data = {"stays": pd.DataFrame(WARD[:1]), "notes": padded}
+    assert note_hours(data) == {"just after": 13, "dated": 37, "late": 37}
 
 
 def test_a_note_is_at_midnight_in_its_own_zone():
-    stays = [stay(admit_time=f"{at(0)}+02:00", discharge_time=f"{at(48)}+02:00")]
+    stays = [stay(admit_time=f"{at(0.5)}+02:00", discharge_time=f"{at(48)}+02:00")]
     notes = [note(f"{at(12)}+02:00", "dated"), note(f"{at(14)}+02:00", "at 00:00 in UTC")]
     data = {"stays": pa.Table.from_pylist(stays), "notes": pa.Table.from_pylist(notes)}
     assert note_hours(data) == {"dated": 36, "at 00:00 in UTC": 14}
+
+
+@pytest.mark.parametrize("admitted", [0, -12], ids=["noon", "midnight"])
+def test_on_a_round_clock_a_note_at_midnight_counts_at_once(admitted):
+    notes = [note(12, "typed"), note(3, "entered", entered=12), note(DATE, "dated")]
+    hours = note_hours(own([stay(admit_time=at(admitted))], notes=notes))
+    assert hours == {"typed": 12 - admitted, "entered": 12 - admitted, "dated": 36 - admitted}
+
+
+def test_a_note_of_midnight_counts_from_its_entry():
+    data = own(WARD[:1], notes=[note(12, "entered", entered=13.5)])
+    assert note_hours(data) == {"entered": 14}
+    assert vitalnotes.ingest(data, out="store").doubts == ()
+
+
+def test_notes_at_midnight_bring_a_caution_however_they_are_read():
+    stays = [*WARD[:3], *(stay(str(n)) for n in range(4, 15))]
+    notes = [note(12, "Sinus.", "ECG", stay_id=one["stay_id"]) for one in stays]
+    notes += [note(13, "Calm.", stay_id=one["stay_id"]) for one in stays]
+    as_times, as_dates = vitalnotes.ingest(own(stays, notes=notes), out="store").doubts
+    assert "notes.csv, column time, 11 times are at 00:00" in as_times
+    assert "there are 3, are read as dates" in as_dates
 
 
 def test_a_value_charted_at_midnight_counts_at_once():
@@ -62,15 +84,21 @@ def test_a_value_charted_at_midnight_counts_at_once():
 @pytest.mark.parametrize(
     ("stays", "rows", "where"),
     [
-        (WARD, of_each_stay(12) + of_each_stay(13, "sbp"), r"time: 12 times \(glucose\) are"),
-        (WARD, of_each_stay(12, "Smith"), "column time: 12 times are"),
+        (WARD, of_each_stay(12) + of_each_stay(13, "sbp"), "time, 12 times (glucose) are"),
+        (WARD, of_each_stay(12, "Smith"), "column time, 12 times are"),
         (WARD, of_each_stay(20, entered=12), "column entered_time"),
         ([one | {"death_time": at(36)} for one in WARD], None, "column death_time"),
     ],
 )
-def test_midnights_that_stand_out_are_refused(stays, rows, where):
-    with pytest.raises(vitalnotes.InputError, match=where):
-        vitalnotes.ingest(own(stays, rows), out="store")
+def test_midnights_that_stand_out_bring_a_caution(stays, rows, where):
+    [doubt] = vitalnotes.ingest(own(stays, rows), out="store").doubts
+    assert where in doubt
+
+
+def test_a_daily_weight_at_midnight_is_read_alike_in_a_ward_and_alone():
+    rows = of_each_stay(12, "weight")
+    ward, alone = own(WARD, rows), own(WARD[:1], rows[:1], "alone")
+    assert values(ward, "weight") == values(alone, "weight") == {13: 100}
 
 
 @pytest.mark.parametrize(
@@ -87,9 +115,3 @@ def test_midnights_that_stand_out_are_refused(stays, rows, where):
 def test_other_midnights_pass_however_the_rows_are_batched(rows, monkeypatch):
     monkeypatch.setattr(saved_tables, "_BATCH_ROWS", 12)
     assert vitalnotes.ingest(own(WARD, rows), out="store").doubts == ()
-
-
-def test_on_a_made_up_clock_midnights_bring_only_a_caution():
-    stays = [stay(one["stay_id"]) for one in WARD]
-    [doubt] = vitalnotes.ingest(own(stays, of_each_stay(12)), out="store").doubts
-    assert "12 times (glucose) are at 00:00" in doubt

@@ -1,11 +1,12 @@
 """Whose a hospital's measurements and notes are, and when."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from vitalnotes.records.intake import LONGEST_STAY
+from vitalnotes.records.schema import HOUR
 from vitalnotes.sources.padded_dates import Midnights
 from vitalnotes.sources.saved_tables import Rows
 from vitalnotes.sources.typed_times import Calendar, Times
@@ -24,43 +25,57 @@ class Facts:
         self._calendar, admit = calendar, times["admit_time"]
         self._stay_ids, self._zones = ids(stays, "stay_id"), admit.zone.fill_null(0)
         self._earliest = pc.subtract(admit.start(), LONGEST_STAY)
-        self._notes = self._notes_at_midnight = 0
-        self._midnights = Midnights(admit)
+        self._is_round = pa.array(admit.clock.fill_null(1).to_numpy() % HOUR == 0)
+        self._notes = self._notes_dated = 0
+        self._midnights = Midnights()
         for column in [name for name in times if name != "admit_time"]:
             self._midnights.count(stays.table.path, column, times[column].clock)
 
     def measurements(self, rows: Rows, columns: Mapping[str, pa.Array]) -> pa.Table:
         observed, entered = (self._calendar.times(rows, name) for name in TIMES)
-        # A row counts from its entry, so only without one can a padded `time` make it early.
-        unentered = pc.if_else(entered.seconds.is_null(), observed.clock, None)
-        for column, clock in zip(TIMES, (unentered, entered.clock), strict=True):
-            self._midnights.count(rows.table.path, column, clock, columns["variable"])
+        self._count_midnights(rows, observed, entered, columns["variable"])
         # Rows that share only a date are no versions of one result.
-        revisable = pc.invert(observed.date_only)
-        return self._table(rows, observed, entered, {**columns, "revisable": revisable})
+        columns = {**columns, "revisable": pc.invert(observed.date_only)}
+        return self._table(ids(rows, "stay_id"), observed, entered, columns)
 
     def notes(self, rows: Rows, columns: Mapping[str, pa.Array]) -> pa.Table:
-        observed, entered = (self._calendar.times(rows, name) for name in TIMES)
-        self._notes += len(rows)
-        self._notes_at_midnight += sum(pc.equal(t.clock, 0).true_count for t in (observed, entered))
-        dated = observed.midnights_as_dates(), entered.midnights_as_dates()
-        return self._table(rows, *dated, columns)
+        """Few notes are written at 00:00 sharp, so the time that one counts from is then a date.
 
-    def doubts(self) -> list[str]:
-        """Once all rows have passed. Times that look like padded dates are refused here."""
-        doubts = self._midnights.doubts()
-        if self._notes_at_midnight > _FEW_NOTES * self._notes:
-            doubts.append(
-                f"{self._notes_at_midnight:,} times in notes are at 00:00. They are read as dates, "
-                "which count from the end of the day. Add a second to a true midnight."
+        Not so in a stay that began on a whole hour: a rounded or made-up clock has many midnights.
+        """
+        observed, entered = (self._calendar.times(rows, name) for name in TIMES)
+        stay_id = ids(rows, "stay_id")
+        is_midnight = pc.equal(pc.coalesce(*_deciding_clocks(observed, entered)), 0)
+        is_round = self._is_round.take(self._places(stay_id))
+        is_dated = pc.and_not(is_midnight, is_round).fill_null(False)
+        self._notes += len(rows)
+        self._notes_dated += is_dated.true_count
+        observed, entered = (times.midnights_as_dates(is_dated) for times in (observed, entered))
+        self._count_midnights(rows, observed, entered, columns["category"])
+        return self._table(stay_id, observed, entered, columns)
+
+    def doubts(self) -> Iterator[str]:
+        """Once all rows have passed."""
+        yield from self._midnights.doubts()
+        if self._notes_dated > _FEW_NOTES * self._notes:
+            yield (
+                f"Notes at 00:00, of which there are {self._notes_dated:,}, are read as dates and "
+                "count from the end of the day. Add a second to a true midnight."
             )
-        return doubts
+
+    def _count_midnights(
+        self, rows: Rows, observed: Times, entered: Times, kinds: pa.Array
+    ) -> None:
+        for column, clock in zip(TIMES, _deciding_clocks(observed, entered), strict=True):
+            self._midnights.count(rows.table.path, column, clock, kinds)
+
+    def _places(self, stay_id: pa.Array) -> pa.Array:
+        return pc.index_in(stay_id, self._stay_ids, skip_nulls=True)
 
     def _table(
-        self, rows: Rows, observed: Times, entered: Times, columns: Mapping[str, pa.Array]
+        self, stay_id: pa.Array, observed: Times, entered: Times, columns: Mapping[str, pa.Array]
     ) -> pa.Table:
-        stay_id = ids(rows, "stay_id")
-        stay = pc.index_in(stay_id, self._stay_ids, skip_nulls=True)
+        stay = self._places(stay_id)
         zone = self._zones.take(stay)
         start = observed.start(zone)
         # A time in the wrong year or century would otherwise inform hour 1.
@@ -75,3 +90,8 @@ class Facts:
                 **columns,
             }
         )
+
+
+def _deciding_clocks(observed: Times, entered: Times) -> tuple[pa.Array, pa.Array]:
+    """A row counts from its entry, so only without one can a padded `time` make it early."""
+    return pc.if_else(entered.seconds.is_null(), observed.clock, None), entered.clock

@@ -50,8 +50,8 @@ class Times:
         local = pc.add(self.seconds, self.zone.fill_null(0)).fill_null(0).to_numpy()
         return pa.array(local % DAY, mask=self.date_only.to_numpy(zero_copy_only=False))
 
-    def midnights_as_dates(self) -> "Times":
-        is_midnight = pc.equal(self.clock, 0).fill_null(False)
+    def midnights_as_dates(self, where: pa.Array) -> "Times":
+        is_midnight = pc.and_(where, pc.equal(self.clock, 0)).fill_null(False)
         if not is_midnight.true_count:
             return self
         return Times(
