@@ -2,12 +2,11 @@
 
     python benchmarks/ensemble_parts.py --eicu DIR --physionet2019 DIR --physionet2012 DIR
 
-Each line is one fit without one part, judged by its own out-of-fold scores.
+Each line is a fit without one part, judged by its own out-of-fold scores.
 """
 
 import argparse
 import tempfile
-import time
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
@@ -67,46 +66,55 @@ def utility(gains, alerts):
     return gains[alerts[:, 0]].sum() / gains.clip(0).sum()
 
 
-def measure(name, records, options, split_of, parts):
+def fit_once(charts, examples, options):
+    """The figures of one fit, by name."""
+    fitted, test = examples["train"], examples["test"]
+    fifth, context = fitted.patients % 5 == 0, model_context(make_settings(options), None)
+    model = find_model("ensemble").fit(charts, fitted.take(~fifth), fitted.take(fifth), context)
+    held, logits = model.held_out()
+    figures = {"AUROC": roc_auc_score(held.labels, logits)}
+    if held.gains is not None:
+        fit = fit_calibration(logits, held.labels, gains=held.gains)
+        elsewhere = model.logits(as_other_sites(charts), test.rows)
+        for title, rows, scores in (("utility", held, logits), ("elsewhere", test, elsewhere)):
+            figures[title] = utility(rows.gains, fit.alerts(fit.probabilities(scores)))
+    return figures
+
+
+def measure(name, records, options, split_of, parts, seeds):
     settings = make_settings(options)
     samples = draw_samples(find_task(settings.task), records, settings, labelled=True)
     split = np.array([split_of(id) for id in samples.stays["patient_id"].to_pylist()])
     samples, split = samples.of_stays(split != "", "For development"), split[split != ""]
-    charts, examples = (
-        read_charts(records, samples, settings),
-        divide(samples, split, settings.task),
-    )
-    fitted, test = examples.examples["train"], examples.examples["test"]
-    fifth = fitted.patients % 5 == 0
-    for without in [[], *([part] for part in parts if part != "words" or len(charts.notes.stay))]:
-        context = model_context(make_settings(options | {"ensemble": {"without": without}}), None)
-        started = time.process_time()
-        model = find_model("ensemble").fit(charts, fitted.take(~fifth), fitted.take(fifth), context)
-        figures = [f"{time.process_time() - started:.0f} s of CPU"]
-        held, logits = model.held_out()
-        figures.append(f"AUROC {roc_auc_score(held.labels, logits):.4f}")
-        if held.gains is not None:
-            fit = fit_calibration(logits, held.labels, gains=held.gains)
-            elsewhere = model.logits(as_other_sites(charts), test.rows)
-            for title, rows, scores in (("utility", held, logits), ("elsewhere", test, elsewhere)):
-                alerts = fit.alerts(fit.probabilities(scores))
-                figures.append(f"{title} {utility(rows.gains, alerts):.3f}")
-        count = len(np.unique(fitted.rows.stay))
-        print(f"{name}, {count:,} stays, without {without}: {', '.join(figures)}", flush=True)
+    charts = read_charts(records, samples, settings)
+    examples = divide(samples, split, settings.task).examples
+    for without in [[], *([part] for part in parts)]:
+        asked = options | {"ensemble": {"without": without}}
+        fits = [fit_once(charts, examples, asked | {"seed": seed}) for seed in range(seeds)]
+        means = ", ".join(f"{key} {np.mean([one[key] for one in fits]):.4f}" for key in fits[0])
+        print(f"{name}, {np.sum(split == 'train'):,} stays, without {without}: {means}", flush=True)
+
+
+# how to read a data set, the parts that it does not use, and its number of seeds
+SETS = {
+    "eicu": (eicu, {"trends", "clocks"}, 3),
+    "physionet2012": (physionet2012, {"trends", "clocks", "words", "conditions"}, 1),
+    "physionet2019": (physionet2019, {"words", "earlier", "conditions"}, 1),
+}
 
 
 def main():
-    sets = {read.__name__: read for read in (eicu, physionet2012, physionet2019)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    for name in sets:
+    for name in SETS:
         parser.add_argument(f"--{name}", type=Path, metavar="DIR")
     parser.add_argument("--parts", nargs="*", choices=get_args(Part), default=get_args(Part))
     options = parser.parse_args()
     console.quiet = True
     with tempfile.TemporaryDirectory() as cache:
-        for name, read in sets.items():
+        for name, (read, unused, seeds) in SETS.items():
             if folder := getattr(options, name):
-                measure(name, *read(folder, cache), options.parts)
+                parts = [part for part in options.parts if part not in unused]
+                measure(name, *read(folder, cache), parts, seeds)
 
 
 if __name__ == "__main__":

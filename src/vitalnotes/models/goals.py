@@ -7,6 +7,9 @@ import numpy as np
 from vitalnotes.charts import Rows
 from vitalnotes.models.model import Examples
 
+# Long after the onset an alert gains no utility, yet the risk must say that there is sepsis.
+_WORTH_OF_A_LATE_ALERT = 0.5
+
 
 class Goals(NamedTuple):
     rows: Rows
@@ -27,7 +30,9 @@ def draw_goals(examples: Examples, most_of_a_class: int, seed: int) -> Goals:
     """
     labels, weights = examples.labels, np.ones(len(examples.labels))
     if examples.gains is not None:
-        labels, weights = (examples.gains > 0)[:, None], np.abs(examples.gains)
+        is_late = (labels[:, 0] == 1) & (examples.gains == 0)
+        gains = np.where(is_late, _WORTH_OF_A_LATE_ALERT, examples.gains)
+        labels, weights = (gains > 0)[:, None], np.abs(gains)
         weights = weights / weights.mean()
     positive = labels.any(axis=1).astype(np.intp)
     share = np.minimum(1, most_of_a_class / np.bincount(positive)[positive])

@@ -76,6 +76,14 @@ class CrossFitted(Protocol):
         """Every validation row and some training rows, with logits from folds that lacked them."""
 
 
+@runtime_checkable
+class Separable(Protocol):
+    """A newly fitted model that reads its notes apart from its series."""
+
+    def without_notes(self) -> Model:
+        """What fitting to the same charts without notes would give, for less work."""
+
+
 class NoteAttention(NamedTuple):
     """Key `i` is `notes.text[note[i]][start[i]:end[i]]`: a whole note, or a chunk of one."""
 

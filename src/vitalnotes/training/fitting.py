@@ -12,7 +12,7 @@ from vitalnotes.errors import InputError
 from vitalnotes.evaluation import Scored
 from vitalnotes.evaluation.labelled import scored_samples
 from vitalnotes.models import find_model
-from vitalnotes.models.model import CrossFitted, Examples
+from vitalnotes.models.model import CrossFitted, Examples, Model
 from vitalnotes.progress import say
 from vitalnotes.records.schema import Records, patient_numbers
 from vitalnotes.scoring.calibration import fit_calibration
@@ -118,10 +118,17 @@ def fit_on_charts(
     checkpoints: Path | None = None,
 ) -> Fitted:
     """Fit, calibrate and test the model that `settings` names, on the division's charts."""
-    samples, split, examples = division
-    train, validation, test = (examples[name] for name in SPLITS)
+    train, validation, _ = (division.examples[name] for name in SPLITS)
     context = replace(model_context(settings, cache), checkpoints=checkpoints)
     model = find_model(str(settings.model)).fit(charts, train, validation, context)
+    return calibrate_and_test(model, charts, division, settings)
+
+
+def calibrate_and_test(
+    model: Model, charts: Charts, division: Division, settings: Settings
+) -> Fitted:
+    samples, split, examples = division
+    _, validation, test = (examples[name] for name in SPLITS)
     if isinstance(model, CrossFitted):
         held, logits = model.held_out()
     else:

@@ -6,6 +6,8 @@ from sklearn.metrics import roc_auc_score
 
 from tests.models.ensemble.wards import context, fit, rows_of, unseen, ward
 from vitalnotes.models.ensemble import ENSEMBLE, fitting, sizing
+from vitalnotes.models.goals import draw_goals
+from vitalnotes.models.model import Examples
 
 
 def auroc(charts, examples, **options):
@@ -82,6 +84,22 @@ def test_a_saved_model_scores_as_before(hourly, tmp_path):
     loaded = ENSEMBLE.load(tmp_path, context())
     assert (loaded.logits(charts, examples.rows) == model.logits(charts, examples.rows)).all()
     assert loaded.variables == {"heart_rate", "sbp", "notes"}
+
+
+def test_the_model_without_notes_is_the_one_that_charts_without_notes_give(hourly):
+    charts, examples, model = hourly
+    bare = replace(charts, notes=charts.notes.take(np.arange(0)))
+    shared, anew = model.without_notes(), fit(bare, examples)
+    assert (shared.logits(charts, examples.rows) == anew.logits(bare, examples.rows)).all()
+    assert (shared.held_out()[1] == anew.held_out()[1]).all()
+
+
+def test_hours_long_after_the_onset_are_learnt_as_cases():
+    rows = rows_of([0], [1, 2, 3, 4])
+    gains = np.array([-0.25, 0, 1.25, 0])
+    goals = draw_goals(Examples(rows, rows.stay, np.c_[[0, 0, 1, 1]], gains), 10, seed=0)
+    assert goals.labels[:, 0].tolist() == [0, 0, 1, 1]
+    assert goals.weights.tolist() == [0.5, 0, 2.5, 1]
 
 
 def test_the_seed_decides_the_result():

@@ -1,5 +1,6 @@
 """A fitted ensemble: scoring, saving and loading."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -48,6 +49,7 @@ class Ensemble:
     of_phrases: np.ndarray  # [2 * phrases, targets]
     intercepts: np.ndarray  # [targets]
     out_of_fold: tuple[Examples, np.ndarray] | None = field(default=None, repr=False)
+    refit_without_notes: "Callable[[], Ensemble] | None" = field(default=None, repr=False)
 
     def logits(self, charts: Charts, rows: Rows) -> np.ndarray:
         logits = np.tile(self.intercepts, (len(rows.stay), 1))
@@ -65,6 +67,10 @@ class Ensemble:
     def held_out(self) -> tuple[Examples, np.ndarray]:
         assert self.out_of_fold, "a loaded model keeps nothing of its patients"
         return self.out_of_fold
+
+    def without_notes(self) -> "Ensemble":
+        assert self.refit_without_notes, "a loaded model keeps nothing of its patients"
+        return self.refit_without_notes()
 
     def save(self, folder: Path) -> None:
         trees = [[tree_text(booster) for booster in own] for own in self.boosters]
@@ -90,4 +96,6 @@ def load_ensemble(folder: Path, context: Context) -> Ensemble:
     arrays = load_file(folder / _WEIGHTS)
     scaler = Scaler(*(arrays.pop(name) for name in Scaler._fields))
     boosters = [[lightgbm.Booster(model_str=trees) for trees in own] for own in saved.trees]
-    return Ensemble(saved.recipe, scaler, boosters, out_of_fold=None, **arrays)
+    return Ensemble(
+        saved.recipe, scaler, boosters, out_of_fold=None, refit_without_notes=None, **arrays
+    )

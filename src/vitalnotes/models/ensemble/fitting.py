@@ -3,10 +3,9 @@
 import numpy as np
 
 from vitalnotes.charts import Charts, Rows
-from vitalnotes.models.ensemble.additive import Scaler, fit_additive, fit_scaler
-from vitalnotes.models.ensemble.blending import Blend, fit_blend
-from vitalnotes.models.ensemble.fitted import Ensemble, Recipe
-from vitalnotes.models.ensemble.members import Members
+from vitalnotes.models.ensemble.additive import Scaler, fit_scaler
+from vitalnotes.models.ensemble.assembling import Groundwork
+from vitalnotes.models.ensemble.fitted import Ensemble
 from vitalnotes.models.ensemble.phrases import Vocabulary, fit_vocabulary
 from vitalnotes.models.ensemble.sizing import (
     ROWS_FOR_TRENDS,
@@ -35,15 +34,13 @@ def fit_ensemble(
     examples = _joined(train, validation)
     most = most_rows_of_a_class(settings, len(np.unique(examples.rows.stay)), table.width)
     goals = draw_goals(examples, most, seed)
-    plan = make_plan(settings, goals, len(np.unique(examples.patients[goals.kept])), table)
+    plan = make_plan(settings, examples, goals, table)
     conditions = examples.conditions if plan.conditions else None
     if conditions is not None:
         goals = goals._replace(labels=np.c_[goals.labels, conditions[goals.kept]])
 
-    matrix, mentions = table.matrix(charts, goals.rows), vocabulary.mentions(charts, goals.rows)
+    matrix = table.matrix(charts, goals.rows)
     folds = _draw_folds(examples, goals.kept, len(charts.stay_ids), plan)
-    scaler = _fit_scaler(table, matrix, settings)
-    additive = fit_additive(matrix, scaler, mentions, goals, folds[0, goals.rows.stay])
     for_trees = goals_of_trees(goals, plan, has_gains=examples.gains is not None)
     whole = matrix if plan.moments == 1 else table.matrix(charts, for_trees.rows)
     groves = []
@@ -52,46 +49,15 @@ def fit_ensemble(
         if repeat % 2 and "thinning" not in settings.ensemble.without:
             own = thinned_matrix(table, charts, for_trees.rows, seed + repeat)
         groves.append(grow_grove(own, for_trees, folds[repeat, for_trees.rows.stay], plan, repeat))
-    members = Members(folds, groves, scaler, additive)
-    parts = members.of_inputs(matrix, mentions, goals.rows.stay)
-    blend = fit_blend(parts, goals)
+        del own
 
     held = examples
     if not goals.kept.all():
         share = (_ROWS_FOR_CALIBRATION - len(validation.labels)) / len(train.labels)
         held = _joined(_some_patients(train, share, seed), validation)
-        parts = members.of_charts(table, vocabulary, charts, held.rows)
-    recipe = Recipe(
-        table=table, vocabulary=vocabulary, method={}, conditions=conditions is not None
-    )
-    return _merged(recipe, members, blend, held, parts)
-
-
-def _merged(
-    recipe: Recipe, members: Members, blend: Blend, held: Examples, parts: np.ndarray
-) -> Ensemble:
-    """The folds' members as one model. `parts` are their logits for the `held` rows."""
-    (of_trees, of_series, of_words), additive = blend.weights, members.additive
-    targets = range(len(blend.intercepts))
-    boosters = [[one for grove in members.groves for one in grove.final[i]] for i in targets]
-    phrases = len(recipe.vocabulary.phrases)
-    method = {
-        "Inputs": f"{recipe.table.width} from the series, {phrases:,} words and pairs",
-        "Folds": f"{additive.intercepts.shape[0]} by patient, over the training and validation "
-        "patients",
-        "Trees": f"{sum(booster.num_trees() for own in boosters for booster in own):,}",
-        "Weights": "trees {:.2f}, additive {:.2f}, words {:.2f}".format(*blend.weights.mean(1)),
-    }
-    return Ensemble(
-        recipe.model_copy(update={"method": method}),
-        members.scaler,
-        boosters,
-        of_trees=of_trees / max(1, len(boosters[0])),
-        of_basis=of_series * additive.of_basis.mean(axis=1),
-        of_phrases=of_words * additive.of_phrases.mean(axis=1),
-        intercepts=blend.intercepts + of_series * additive.intercepts.mean(axis=0),
-        out_of_fold=(held, recipe.answer(blend.intercepts + (parts * blend.weights).sum(axis=1))),
-    )
+    scaler = _fit_scaler(table, matrix, settings)
+    work = Groundwork(charts, table, scaler, goals, conditions is not None, folds, groves, held)
+    return work.assemble(vocabulary, matrix)
 
 
 def _choose_inputs(charts: Charts, train: Examples, context: Context) -> tuple[Table, Vocabulary]:

@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, get_index_dtype
 
 from vitalnotes.charts import Charts, Notes, Rows, ranges
 from vitalnotes.models.model import FEWEST_PATIENTS, Examples
@@ -136,5 +136,7 @@ def _marks(lines: list[np.ndarray], width: int) -> csr_array:
 def _sparse(
     values: np.ndarray, columns: np.ndarray, sizes: np.ndarray | list[int], width: int
 ) -> csr_array:
-    bounds = np.cumulative_sum(np.array(sizes, np.int64), include_initial=True)
-    return csr_array((values.astype(np.float32, copy=False), columns, bounds), (len(sizes), width))
+    index = get_index_dtype(maxval=max(len(columns), width))  # 32 bits where they are enough
+    bounds = np.cumulative_sum(np.array(sizes, index), dtype=index, include_initial=True)
+    entries = values.astype(np.float32, copy=False), columns.astype(index, copy=False), bounds
+    return csr_array(entries, (len(sizes), width))

@@ -7,6 +7,7 @@ import numpy as np
 from vitalnotes.models.boosters import repeatable
 from vitalnotes.models.ensemble.table import Table
 from vitalnotes.models.goals import Goals
+from vitalnotes.models.model import Examples
 from vitalnotes.settings import Settings
 
 ROWS_FOR_TRENDS = 20_000  # with fewer, the trends' many features add more noise than signal
@@ -40,7 +41,7 @@ class Plan(NamedTuple):
     trees: dict[str, object]  # LightGBM's parameters
     refits: bool = False  # whether each pass ends with one booster of all the rows
     moments: int = 1  # at how many hours, up to its own, the trees see each row
-    conditions: bool = False  # whether a label's conditions, if it has any, are learnt too
+    conditions: bool = False  # whether the label's conditions are learnt too
 
 
 def most_rows_of_a_class(settings: Settings, stays: int, features: int) -> int:
@@ -56,11 +57,12 @@ def count_clocks(features: int) -> int:
     return round(1.3 / _share_of_features(features))
 
 
-def make_plan(settings: Settings, goals: Goals, patients: int, table: Table) -> Plan:
+def make_plan(settings: Settings, examples: Examples, goals: Goals, table: Table) -> Plan:
     """Small cohorts get small trees. A leaf must hold more rows than a stay or two have."""
     effort, (rows, targets) = _EFFORTS[settings.effort], goals.labels.shape
     stays, without = len(np.unique(goals.rows.stay)), settings.ensemble.without
     repeats, folds, learning_rate, moments = effort.repeats, 3, effort.learning_rate, 1
+    conditions = False
     if stays < _FEW_STAYS:
         repeats, learning_rate = max(1, repeats // 2), 2.5 * learning_rate
     elif targets > 1:
@@ -68,8 +70,10 @@ def make_plan(settings: Settings, goals: Goals, patients: int, table: Table) -> 
     elif stays >= _MANY_STAYS:
         repeats *= 2
     elif rows == stays:
-        repeats, folds = 2 * repeats, 5
+        conditions = examples.conditions is not None and "conditions" not in without
+        repeats, folds = repeats if conditions else 2 * repeats, 5
         moments = 1 if "earlier" in without else effort.moments
+        learning_rate *= 1.5
     rows_a_stay = moments * rows / stays
     # A leaf's penalty is set against its cases, so a rare outcome needs a smaller one.
     rate = np.average(goals.labels, axis=0, weights=goals.weights).mean()
@@ -87,13 +91,13 @@ def make_plan(settings: Settings, goals: Goals, patients: int, table: Table) -> 
     }
     return Plan(
         repeats,
-        min(folds, patients),
+        min(folds, len(np.unique(examples.patients[goals.kept]))),
         round(_MOST_DISTANCE / learning_rate),
         settings.seed,
         trees,
         refits=stays >= _MANY_STAYS,
         moments=moments,
-        conditions=_FEW_STAYS <= stays < _MANY_STAYS and "conditions" not in without,
+        conditions=conditions,
     )
 
 

@@ -62,7 +62,8 @@ def grow_grove(
             final = grove.by_fold[-1]
             if plan.refits:
                 # More rows bear more trees.
-                rounds = int(final[0].num_trees() * np.sqrt(plan.folds / (plan.folds - 1)))
+                most = max(one.num_trees() for one in final)
+                rounds = int(most * np.sqrt(plan.folds / (plan.folds - 1)))
                 counted: list[Callable] = [lambda _: advance(1)]
                 binned.set_label(labels)
                 final = [lightgbm.train(parameters, binned, rounds, callbacks=counted)]
