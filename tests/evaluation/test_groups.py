@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from tests.evaluation.examples import scored
-from vitalnotes.evaluation.groups import groupings, measure_groups
+from vitalnotes.evaluation.groups import groupings, measure_groups, run_groupings
 
 
 def test_ages_fall_into_bands_and_admissions_into_months():
@@ -23,3 +23,10 @@ def test_small_and_one_class_groups_claim_no_more_than_they_show():
     assert groups["10"]["auroc"]["value"] is None
     assert groups["10"]["alert_rate"]["value"] == 1 / 5
     assert groups["10"]["observed_expected"] == {"value": 0, "low": None, "high": None}
+
+
+def test_a_run_names_no_cell_that_few_patients_have():
+    remarks = ["isolated"] * 5 + ["Mrs Smith"] * 5 + [None]
+    stays = pa.table({"patient_id": list("abcdefffffg"), "group.remark": remarks})
+    expected = ["isolated"] * 5 + ["(rare values)"] * 5 + ["(unknown)"]
+    assert list(run_groupings(stays, frozenset())["remark"]) == expected

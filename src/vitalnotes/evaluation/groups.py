@@ -18,6 +18,7 @@ from vitalnotes.records.schema import GROUP_PREFIX
 
 UNKNOWN_GROUP = "(unknown)"
 
+_RARE_GROUP = "(rare values)"
 _PLAIN: tuple[str, ...] = ("site", "sex", "from_ed")
 _USUAL = ("month", "site", "sex", "age")
 _AGE_BANDS = {0: "0 to 17", 18: "18 to 44", 45: "45 to 64", 65: "65 to 79", 80: "80 and over"}
@@ -59,7 +60,18 @@ def run_groupings(stays: pa.Table, holds: frozenset[str]) -> dict[str, np.ndarra
     few = [name for name in own if 1 < len(stays[name].unique()) <= _MOST_GROUPS_UNASKED]
     by = [name.removeprefix(GROUP_PREFIX) for name in few]
     grouped = groupings(stays, holds - {"admit_time"}, by)
+    grouped |= {name: _without_rare(grouped[name], stays["patient_id"].to_numpy()) for name in by}
     return {name: groups for name, groups in grouped.items() if len(set(groups)) > 1}
+
+
+def _without_rare(groups: np.ndarray, patients: np.ndarray) -> np.ndarray:
+    """A column that nobody asked for may hold a remark or a name in a few of its cells."""
+    rare = [
+        name
+        for name in set(groups) - {UNKNOWN_GROUP}
+        if len(set(patients[groups == name])) < FEWEST_PATIENTS
+    ]
+    return np.where(np.isin(groups, rare), _RARE_GROUP, groups)
 
 
 def measure_groups(scored: Scored, groups: np.ndarray, *, seed: int) -> dict[str, dict[str, Any]]:
