@@ -63,7 +63,7 @@ def test_dates_that_a_library_padded_to_midnight_bring_a_caution(hospital):
 
     assert doubts(READERS[pa.Table]) == ()
     [doubt] = doubts(lambda path: read_arrow(path, {}))
-    assert "times in notes are at 00:00" in doubt
+    assert "are read as dates" in doubt
 
 
 def test_an_index_categories_and_mixed_values_are_read(capsys):
