@@ -23,10 +23,11 @@ def test_trends_worked_out_by_hand():
     assert row.tolist() == pytest.approx(start + watched + movement + lately)
 
 
-def test_the_last_features_repeat_the_hour():
+def test_the_last_features_are_ramps_and_copies_of_the_hour():
     table = Table(columns=SERIES[:1], clocks=2)
-    matrix = table.matrix(charts_of([(0, 1, 0, 60)]), rows_of([0], [1, 70]))
-    assert matrix[:, [0, -2, -1]].tolist() == [[1, 1, 1], [70, 70, 70]]
+    matrix = table.matrix(charts_of([(0, 1, 0, 60)]), rows_of([0], [1, 64]))
+    assert matrix[:, [0, -2, -1]].tolist() == [[1, 1, 1], [64, 64, 64]]
+    assert matrix[:, -26:-2].tolist() == [[0] * 24, [1] * 16 + [0] * 8]  # four doublings from 4
 
 
 def test_trees_see_each_stay_at_earlier_hours_with_its_own_label():

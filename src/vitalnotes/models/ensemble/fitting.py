@@ -76,11 +76,10 @@ def _choose_inputs(charts: Charts, train: Examples, context: Context) -> tuple[T
 
 
 def _fit_scaler(table: Table, matrix: np.ndarray, settings: Settings) -> Scaler:
-    """The additive model reads the summaries and totals, and whether each last value is known."""
+    """The additive model reads the whole table, and whether each last value is known."""
     if "additive" in settings.ensemble.without:
         return fit_scaler(matrix[:, :0], np.arange(0))
-    steady = table.model_copy(update={"trends": False, "clocks": 0})
-    return fit_scaler(matrix[:, : steady.width], 1 + np.arange(len(table.columns)))
+    return fit_scaler(matrix, 1 + np.arange(len(table.columns)))
 
 
 def _some_patients(examples: Examples, share: float, seed: int) -> Examples:

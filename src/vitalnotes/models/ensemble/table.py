@@ -9,6 +9,8 @@ from vitalnotes.grids import Grid
 from vitalnotes.models.summaries import Summaries, earlier, gathered, mean_of
 
 _RECENT = 12
+_RAMPS_A_DOUBLING = 4
+_RAMPS = np.arange(2 * _RAMPS_A_DOUBLING, 8 * _RAMPS_A_DOUBLING)  # from hour 4 to hour 256
 
 
 class Table(Summaries, frozen=True):
@@ -34,8 +36,15 @@ class Table(Summaries, frozen=True):
             yield from self._totals(grid)
         if self.trends:
             yield from self._trends(grid)
-        stays, hours, _ = grid.binned.shape
-        yield np.broadcast_to(np.arange(1, hours + 1)[:, None], (stays, hours, self.clocks))
+        if self.clocks:
+            yield self._clocks(grid)
+
+    def _clocks(self, grid: Grid) -> np.ndarray:
+        """Ramps that let the additive model draw any curve of the hour, then copies for trees."""
+        hours = np.arange(1, grid.binned.shape[1] + 1, dtype=np.float32)[:, None]
+        ramps = (_RAMPS_A_DOUBLING * np.log2(hours) - _RAMPS).clip(0, 1)
+        clocks = np.hstack([ramps, hours.repeat(self.clocks, axis=1)])
+        return np.broadcast_to(clocks, (len(grid.stays), *clocks.shape))
 
     def _totals(self, grid: Grid) -> Iterator[np.ndarray]:
         """Sums, for amounts such as urine, and means that weigh a value by how long it stood."""
