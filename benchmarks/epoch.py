@@ -112,7 +112,7 @@ def our_inputs(charts, splits, pooling):
     )
     model = HourlyModel(shape, Context(settings_with(note_pooling=pooling), (), None))
     data = []
-    for rows, _, labels, _ in splits:
+    for rows, _, labels, *_ in splits:
         keys = random_keys(charts, rows, by_sentence=pooling == "learnt")
         data.append((model.batches(charts, rows, keys), torch.tensor(labels).float()))
     return model.network, *data
