@@ -40,10 +40,10 @@ def test_a_withheld_sentence_changes_nothing():
 
 
 def test_held_out_logits_know_nothing_of_noise_that_the_model_has_learnt():
-    charts, examples = ward(400)
+    charts, examples = ward(250)
     model = fit(charts, examples)
     held, logits = model.held_out()
-    assert held.rows.stay.tolist() == [stay for stay in range(400) if stay % 5 < 4]
+    assert held.rows.stay.tolist() == [stay for stay in range(250) if stay % 5 < 4]
     assert roc_auc_score(held.labels, logits) < 0.6
     assert roc_auc_score(held.labels, model.logits(charts, held.rows)) > 0.7
 
@@ -169,8 +169,7 @@ def test_with_a_utility_the_hours_that_gain_score_highest():
     assert roc_auc_score(test.gains > 0, fit(charts, examples).logits(charts, test.rows)) > 0.99
 
 
-def test_a_labels_conditions_are_learnt_and_saved_but_never_needed_to_score(monkeypatch, tmp_path):
-    monkeypatch.setattr(sizing, "_FEW_STAYS", 100)
+def test_a_labels_conditions_are_learnt_and_saved_but_never_needed_to_score(tmp_path):
     charts, examples = ward(pulse=15)
     conditions = np.c_[examples.labels, examples.rows.stay % 3 > 0]
     examples = examples._replace(labels=np.c_[conditions.all(axis=1)], conditions=conditions)

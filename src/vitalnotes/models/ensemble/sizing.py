@@ -12,7 +12,8 @@ from vitalnotes.settings import Settings
 
 ROWS_FOR_TRENDS = 20_000  # with fewer, the trends' many features add more noise than signal
 
-_FEW_STAYS = 400  # below this, chance outweighs whatever more work could add
+# Below these, chance outweighs whatever more work could add. One label a stay is cheap to fit.
+_FEW_STAYS, _FEW_LABELS = 400, 100
 _MANY_STAYS = 5000
 _COMMON = 0.12
 _MOST_DISTANCE = 30  # rounds times the learning rate
@@ -63,7 +64,7 @@ def make_plan(settings: Settings, examples: Examples, goals: Goals, table: Table
     stays, without = len(np.unique(goals.rows.stay)), settings.ensemble.without
     repeats, folds, learning_rate, moments = effort.repeats, 3, effort.learning_rate, 1
     conditions = False
-    if stays < _FEW_STAYS:
+    if stays < (_FEW_LABELS if goals.labels.size == stays else _FEW_STAYS):
         repeats, learning_rate = max(1, repeats // 2), 2.5 * learning_rate
     elif targets > 1:
         learning_rate *= 2.5
