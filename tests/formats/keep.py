@@ -12,16 +12,19 @@ import shutil
 import sys
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import vitalnotes
-from tests.hospitals import note, own, reading, stay
+from tests.hospitals import at, note, own, reading, stay
 from tests.tiny_encoder import write_tiny_encoder
 from vitalnotes.scoring.saved_model import _Manifest
 from vitalnotes.storage.manifests import write_manifest
 
 NETWORK = {"network": {"width": 8, "layers": 1, "epochs": 5, "learning_rate": 0.01}}
 MODELS = {
-    "ensemble": {},
+    "ensemble": {"effort": "quick"},
+    "ensemble.conditions": {"task": "sepsis", "effort": "quick"},
+    "ensemble.hourly": {"task": "sepsis-onset", "hours": None},
     "boosted": {},
     "ptsm+cnm": NETWORK | {"encoder": "encoder"},
     "crossmodal": NETWORK | {"encoder": "encoder"},
@@ -31,10 +34,13 @@ MODELS = {
 
 
 def write_hospital():
-    draw, stays, readings, notes, labels = random.Random(0), [], [], [], []
+    draw, stays, readings, notes, labels, codes = random.Random(0), [], [], [], [], []
     for number in map(str, range(80)):
         ill = draw.random() < 0.4
-        stays.append(stay(number, age=draw.randint(20, 90)))
+        onset = at(10) if ill else None
+        stays.append(stay(number, 12, age=draw.randint(20, 90), sepsis_time=onset))
+        code = "99592" if ill else ("486", "5849", "4019")[int(number) % 3]
+        codes.append({"stay_id": number, "code": code, "system": "icd9"})
         labels.append({"stay_id": number, "label": int(ill)})
         for hour in (1, 3, 5):
             rate, rhythm = round(draw.gauss(80 + 12 * ill, 10)), draw.choice(["AF", "Sinus"])
@@ -42,15 +48,19 @@ def write_hospital():
             readings.append(reading(hour, rhythm, "rhythm", stay_id=number))
         text = "Fever and rigors." if draw.random() < 0.2 + 0.6 * ill else "No fever. Skin warm."
         notes.append(note(2, text, stay_id=number))
-    return own(stays, readings, notes=notes, labels=labels)
+    return own(stays, readings, notes=notes, labels=labels, codes=codes)
 
 
+# So that a hospital this small gets every part of the ensemble.
+@patch("vitalnotes.models.ensemble.fitting.ROWS_FOR_TRENDS", 500)
+@patch("vitalnotes.models.ensemble.sizing._FEW_LABELS", 10)
 def main(archive):
     write_tiny_encoder("encoder")
     vitalnotes.ingest(write_hospital(), out="kept/store")
     expected = {}
     for model, options in MODELS.items():
-        vitalnotes.train("kept/store", out=model, task="custom", hours=6, model=model, **options)
+        asked = {"task": "custom", "hours": 6, "model": model.split(".")[0]} | options
+        vitalnotes.train("kept/store", out=model, **asked)
         expected[model] = vitalnotes.predict(model, "kept/store")["probability"].to_pylist()
         path = Path(shutil.copytree(f"{model}/model", f"kept/{model}"), "model.json")
         manifest = _Manifest.model_validate_json(path.read_bytes())
