@@ -23,7 +23,13 @@ _TITLES = {
     "age": "Age",
     "sex": "Sex",
 }
-_UNITS = {"temperature": "\u00b0C", "ph": "", "age": "years", "sex": "0 female, 1 male"}
+_UNITS = {
+    "temperature": "\u00b0C",
+    "ph": "",
+    "age": "years",
+    "sex": "0 female, 1 male",
+    "capillary_refill": "where 1 is slow",
+}
 
 
 def variable_title(name: str) -> str:
