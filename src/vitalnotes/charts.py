@@ -98,6 +98,11 @@ def concatenate(parts: Sequence[Charts]) -> Charts:
     )
 
 
+def moment_keys(facts: Rows | Notes) -> np.ndarray:
+    """Numbers that sort by stay and then by hour."""
+    return (facts.stay.astype(np.int64) << 32) + facts.hour
+
+
 def ranges(starts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """`arange(start, start + size)` for each pair, end to end."""
     return np.repeat(starts - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())

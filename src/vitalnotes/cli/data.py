@@ -1,5 +1,6 @@
 """Commands that get data and look at it."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -48,34 +49,25 @@ def ingest(
     echo("\n".join([*summary_lines(summary), *summary.unread_lines()]))
 
 
-@app.command()
-@with_settings(COHORT)
-def cohort(
-    data: o.Data,
-    out: o.Table,
-    *,
-    as_of: o.AsOf = None,
-    cache: o.CacheFolder = o.CACHE,
-    **settings: Any,
-) -> None:
-    """Write a task's samples and labels, with the count after each rule."""
-    samples = data_api.cohort(data, out=out, as_of=as_of, cache=cache, **settings)
-    echo(f"Wrote {len(samples):,} rows to {out}.")
+def _table_command(write: Callable[..., Any], about: str) -> None:
+    @app.command(write.__name__, help=about)
+    @with_settings(COHORT)
+    def command(
+        data: o.Data,
+        out: o.Table,
+        *,
+        as_of: o.AsOf = None,
+        cache: o.CacheFolder = o.CACHE,
+        **settings: Any,
+    ) -> None:
+        rows = write(data, out=out, as_of=as_of, cache=cache, **settings)
+        echo(f"Wrote {len(rows):,} rows to {out}.")
 
 
-@app.command()
-@with_settings(COHORT)
-def features(
-    data: o.Data,
-    out: o.Table,
-    *,
-    as_of: o.AsOf = None,
-    cache: o.CacheFolder = o.CACHE,
-    **settings: Any,
-) -> None:
-    """Write the observed hourly values, before filling and scaling."""
-    values = data_api.features(data, out=out, as_of=as_of, cache=cache, **settings)
-    echo(f"Wrote {len(values):,} rows to {out}.")
+_table_command(
+    data_api.cohort, "Write a task's samples and labels, with the count after each rule."
+)
+_table_command(data_api.features, "Write the observed hourly values, before filling and scaling.")
 
 
 @app.command()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import duckdb
 import numpy as np
 
-from vitalnotes.charts import Rows
+from vitalnotes.charts import Rows, moment_keys
 from vitalnotes.errors import InputError
 from vitalnotes.records.columns import coded
 from vitalnotes.records.database import borrow
@@ -163,19 +163,14 @@ def draw_samples(task: Task, records: Records, settings: Settings, *, labelled: 
             known = None
     if labelled:
         rows, steps = cohort.rows, tuple(cohort.steps)
-    rows = rows.take(np.argsort(_order(rows), kind="stable"))
+    rows = rows.take(np.argsort(moment_keys(rows), kind="stable"))
     targets = len(task.target_ids)
     labels = np.full((len(rows.stay), targets + len(task.conditions)), UNKNOWN, np.int8)
     if known:
-        own = _order(Rows(known["stay"].to_numpy(), known["hour"].to_numpy()))
+        own = moment_keys(Rows(known["stay"].to_numpy(), known["hour"].to_numpy()))
         flat = known["labels"].combine_chunks().flatten().to_numpy()
-        labels[np.searchsorted(_order(rows), own)] = flat.reshape(len(own), -1)
+        labels[np.searchsorted(moment_keys(rows), own)] = flat.reshape(len(own), -1)
     is_first = np.diff(rows.stay, prepend=-1) > 0
     stays, place = records.stays.take(rows.stay[is_first]), is_first.cumsum(dtype=np.int32) - 1
     labels, conditions = np.hsplit(labels, [targets])
     return Samples(stays, rows._replace(stay=place), task.target_ids, labels, conditions, steps)
-
-
-def _order(rows: Rows) -> np.ndarray:
-    """Numbers that sort by stay and then by hour."""
-    return (rows.stay.astype(np.int64) << 32) + rows.hour

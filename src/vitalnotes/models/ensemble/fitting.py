@@ -35,9 +35,8 @@ def fit_ensemble(
     most = most_rows_of_a_class(settings, len(np.unique(examples.rows.stay)), table.width)
     goals = draw_goals(examples, most, seed)
     plan = make_plan(settings, examples, goals, table)
-    conditions = examples.conditions if plan.conditions else None
-    if conditions is not None:
-        goals = goals._replace(labels=np.c_[goals.labels, conditions[goals.kept]])
+    if plan.conditions:
+        goals = goals._replace(labels=np.c_[goals.labels, examples.take(goals.kept).conditions])
 
     matrix = table.matrix(charts, goals.rows)
     folds = _draw_folds(examples, goals.kept, len(charts.stay_ids), plan)
@@ -56,7 +55,7 @@ def fit_ensemble(
         share = (_ROWS_FOR_CALIBRATION - len(validation.labels)) / len(train.labels)
         held = _joined(_some_patients(train, share, seed), validation)
     scaler = _fit_scaler(table, matrix, settings)
-    work = Groundwork(charts, table, scaler, goals, conditions is not None, folds, groves, held)
+    work = Groundwork(charts, table, scaler, goals, plan.conditions, folds, groves, held)
     return work.assemble(vocabulary, matrix)
 
 

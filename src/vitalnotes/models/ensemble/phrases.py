@@ -13,7 +13,7 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.sparse import csr_array, get_index_dtype
 
-from vitalnotes.charts import Charts, Notes, Rows, ranges
+from vitalnotes.charts import Charts, Notes, Rows, moment_keys, ranges
 from vitalnotes.models.model import FEWEST_PATIENTS, Examples
 from vitalnotes.models.words import is_term, mark_negated, notes_in_time
 from vitalnotes.progress import progress
@@ -68,7 +68,7 @@ class Vocabulary(BaseModel, frozen=True):
     def mentions(self, charts: Charts, rows: Rows) -> Mentions:
         notes = notes_in_time(charts, rows if self.phrases else rows.take(np.arange(0)))
         start = np.searchsorted(notes.stay, rows.stay)
-        end = np.searchsorted(_moments(notes), _moments(rows), side="right")
+        end = np.searchsorted(moment_keys(notes), moment_keys(rows), side="right")
         signs = np.tile([-1, 1], len(start))
         span = _sparse(
             signs, np.c_[start, end].ravel(), np.full(len(start), 2), len(notes.stay) + 1
@@ -121,11 +121,6 @@ def fit_vocabulary(
         (-count, phrase) for phrase, count in counts.items() if count >= FEWEST_PATIENTS
     )
     return Vocabulary(phrases=tuple(p for _, p in shared[:_MOST_PHRASES]), withheld=withheld)
-
-
-def _moments(facts: Notes | Rows) -> np.ndarray:
-    """One number that sorts as stay and hour do."""
-    return (facts.stay.astype(np.int64) << 32) + facts.hour
 
 
 def _marks(lines: list[np.ndarray], width: int) -> csr_array:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vitalnotes.charts import Charts, Rows
+from vitalnotes.charts import Charts, Rows, moment_keys
 from vitalnotes.errors import InputError
 from vitalnotes.models.model import Context
 from vitalnotes.models.words import notes_in_time
@@ -60,11 +60,6 @@ def join_notes(charts: Charts, rows: Rows, encoder: Encoder, context: Context) -
             place[:] = pieces[: len(place)]
             so_far[note] = written[stay] = written[stay] + len(pieces)
             advance(1)
-    latest = np.searchsorted(_moments(notes.stay, notes.hour), _moments(*rows), "right") - 1
+    latest = np.searchsorted(moment_keys(notes), moment_keys(rows), "right") - 1
     whole = np.where(latest >= np.searchsorted(notes.stay, rows.stay), so_far[latest], 0)
     return Joined(by_stay[rows.stay], np.minimum(whole, room), whole)
-
-
-def _moments(stay: np.ndarray, hour: np.ndarray) -> np.ndarray:
-    """One number that sorts by stay and then by hour."""
-    return (stay.astype(np.int64) << 32) + hour
